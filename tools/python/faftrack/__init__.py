@@ -1,0 +1,1 @@
+"""Training and checkpoint conversion for faftrack."""

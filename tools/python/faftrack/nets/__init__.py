@@ -1,0 +1,1 @@
+"""The networks in PyTorch. runtime/nets holds their C++ twins; a test compares every layer."""

@@ -1,0 +1,1 @@
+"""Trains the octave backbone and the IoU predictor."""

@@ -1,0 +1,64 @@
+"""Draws batches of view pairs. A batch depends on the seed and its number alone."""
+
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from faftrack.train.datasets import READERS, Track
+from faftrack.train.recipe import Recipe
+from faftrack.train.views import View, make_pair
+
+# The teacher reads each crop this many pixels further on; losses.py says why.
+TEACHER_SHIFT = 4
+HELD_BACK_ONE_IN = 16
+
+
+class Batch(NamedTuple):
+    """Views 2i and 2i + 1 show the same object."""
+
+    pixels: Tensor
+    boxes: Tensor
+
+
+def _held_back(track: Track) -> bool:
+    return zlib.crc32(track.scene.encode()) % HELD_BACK_ONE_IN == 0
+
+
+class Batches:
+    """The recipe's sources, split by scene into a training part and a held-back part."""
+
+    def __init__(self, recipe: Recipe, root: Path) -> None:
+        self._recipe = recipe
+        self._parts: dict[bool, list[tuple[float, list[Track]]]] = {False: [], True: []}
+        for source in recipe.sources:
+            if source.layout not in READERS:
+                raise ValueError(f"unknown layout '{source.layout}'; use {', '.join(READERS)}")
+            tracks = list(READERS[source.layout](root / source.images, root / source.labels))
+            if not tracks:
+                raise ValueError(f"{root / source.images}: no labelled object found")
+            for held_back, part in self._parts.items():
+                if chosen := [track for track in tracks if _held_back(track) == held_back]:
+                    part.append((source.share, chosen))
+        if not all(self._parts.values()):
+            raise ValueError(f"{root}: too few scenes to train on some and hold some back")
+
+    def draw(self, number: int, held_back: bool = False) -> Batch:
+        rng = np.random.default_rng([self._recipe.seed, held_back, number])
+        part = self._parts[held_back]
+        shares = np.array([share for share, _ in part])
+        side = self._recipe.crop_side + TEACHER_SHIFT
+        views: list[View] = []
+        other = np.full((side, side, 3), 128, np.uint8)
+        for source in rng.choice(len(part), self._recipe.pairs, p=shares / shares.sum()):
+            tracks = part[source][1]
+            views += make_pair(tracks[rng.integers(len(tracks))], other, side, rng)
+            # Rolled, so that its own object does not land behind the next one.
+            other = np.roll(views[-1].pixels, side // 2, axis=int(rng.integers(2)))
+        return Batch(
+            torch.from_numpy(np.stack([view.pixels for view in views])),
+            torch.from_numpy(np.stack([view.box for view in views])),
+        )

@@ -1,0 +1,48 @@
+"""Muon for the hidden weights and AdamW for the rest: CPU steps are too dear for Adam alone."""
+
+import torch
+from torch import Tensor, nn
+
+# Muon's authors chose these for a steep slope at zero (Jordan et al. 2024).
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_MOMENTUM = 0.9
+
+
+def _orthogonalise(matrix: Tensor) -> Tensor:
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalise(matrix.T).T
+    a, b, c = _NEWTON_SCHULZ
+    x = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x
+
+
+class Optimiser:
+    """PyTorch's own Muon takes no convolution kernels."""
+
+    def __init__(self, model: nn.Module, weight_decay: float, precision: torch.dtype) -> None:
+        trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        hidden = {name for name, p in trained.items() if p.ndim > 1 and "predictor" not in name}
+        self._hidden = [p for name, p in trained.items() if name in hidden]
+        self._weight_decay, self._precision = weight_decay, precision
+        self.momenta = [torch.zeros_like(p) for p in self._hidden]
+        rest = [p for name, p in trained.items() if name not in hidden]
+        self.adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0)
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        for weight, momentum in zip(self._hidden, self.momenta, strict=True):
+            assert weight.grad is not None
+            momentum.lerp_(weight.grad, 1 - _MOMENTUM)
+            nesterov = weight.grad.lerp(momentum, _MOMENTUM)
+            direction = _orthogonalise(nesterov.to(self._precision).flatten(1))
+            # Scaled to the size of a typical Adam step, so that one rate serves both.
+            size = 0.2 * max(direction.shape) ** 0.5
+            weight.mul_(1 - rate * self._weight_decay)
+            weight.sub_(direction.reshape(weight.shape), alpha=rate * size)
+            weight.grad = None
+        self.adam.param_groups[0]["lr"] = rate
+        self.adam.step()
+        self.adam.zero_grad()

@@ -1,0 +1,151 @@
+"""Turns a track into two augmented crops. A still used twice must still show change."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from faftrack.train.datasets import Pixels, Points, Sighting, Track, box_outline, read_image
+
+Floats = NDArray[np.float32]
+
+# The tracker's crop of 288 pixels spans five times the root of the target's area.
+TARGET_SIDE = 288 / 5
+MAX_FRAME_GAP = 40
+
+
+@dataclass(frozen=True)
+class View:
+    """A square RGB crop and the target's box (x, y, w, h), with pixel i centred on i."""
+
+    pixels: Pixels
+    box: Floats
+
+
+def _linear_map(outline: Points, mirror: bool, turn: float, rng: Generator) -> Floats:
+    cos, sin = np.cos(turn), np.sin(turn)
+    stretch = np.exp(rng.normal(0, 0.08))
+    linear = np.array([[cos, -sin], [sin, cos]]) @ np.array(
+        [[stretch * (-1 if mirror else 1), rng.normal(0, 0.05)], [0, 1 / stretch]]
+    )
+    side = np.sqrt(np.ptp(outline @ linear.T, axis=0).prod())
+    scale = TARGET_SIDE * np.exp(np.clip(rng.normal(0, 0.2), -0.5, 0.4)) / side
+    return np.asarray(linear * scale, np.float32)
+
+
+def _warp(
+    outline: Points, linear: Floats, bend: float, side: int, rng: Generator
+) -> tuple[Floats, Floats]:
+    """Where each crop pixel reads the image, and the target's box in the crop."""
+    moved = (outline - 0.5) @ linear.T
+    shift = (side - 1) / 2 + rng.uniform(-12, 12, 2) - (moved.min(0) + moved.max(0)) / 2
+    knots = rng.normal(0, bend, (side // 28, side // 28, 2)).astype(np.float32)
+    field = cv2.resize(knots, (side, side), interpolation=cv2.INTER_CUBIC)
+    unbent = points = moved + shift
+    for _ in range(3):  # Solves point + field(point) = unbent by fixed-point iteration.
+        column, row = points.round().clip(0, side - 1).astype(int).T
+        points = unbent - field[row, column]
+    field[..., 0] += np.arange(side, dtype=np.float32)
+    field[..., 1] += np.arange(side, dtype=np.float32)[:, None]
+    inverse = cv2.invertAffineTransform(np.column_stack([linear, shift]))
+    box = np.concatenate([points.min(0), np.ptp(points, axis=0)])
+    return np.asarray(cv2.transform(field, inverse), np.float32), box.astype(np.float32)
+
+
+def _choose_border(image: Pixels, outline: Points, rng: Generator) -> int:
+    """The tracker repeats the border, but a mirrored photo teaches more than streaks do."""
+    clear = outline.min() > 3 and (outline.max(0) < np.array(image.shape[1::-1]) - 3).all()
+    return cv2.BORDER_REFLECT if rng.random() < (0.85 if clear else 0.3) else cv2.BORDER_REPLICATE
+
+
+def _sample(image: Pixels, sources: Floats, border: int) -> Pixels:
+    crop = cv2.remap(image, sources[..., 0], sources[..., 1], cv2.INTER_LINEAR, borderMode=border)
+    return np.asarray(crop, np.uint8)
+
+
+def _blend(front: Pixels, back: Pixels, cover: Pixels) -> Pixels:
+    share = cv2.GaussianBlur(cover, (3, 3), 0).astype(np.float32) / 255
+    return np.asarray(cv2.blendLinear(front, back, share, 1 - share), np.uint8)
+
+
+def _occlude(crop: Pixels, box: Floats, other: Pixels, rng: Generator) -> Pixels:
+    angle = rng.uniform(0, 2 * np.pi)
+    centre = box[:2] + box[2:] * (0.5 + 0.55 * np.array([np.cos(angle), np.sin(angle)]))
+    axes = box[2:] * rng.uniform(0.4, 1.1, 2)
+    cover = np.zeros(crop.shape[:2], np.uint8)
+    cv2.ellipse(cover, (centre.tolist(), axes.tolist(), rng.uniform(0, 180)), (255,), -1)
+    return _blend(other, crop, cover)
+
+
+def _relight(crop: Pixels, rng: Generator) -> Pixels:
+    levels = (np.arange(256)[:, None] / 255) ** np.exp(rng.normal(0, 0.2))
+    gain = np.exp(rng.normal(-0.08, 0.2) + rng.normal(0, 0.04, 3))
+    table = 255 * (levels * gain + rng.uniform(-0.03, 0.08))
+    return np.asarray(cv2.LUT(crop, table.clip(0, 255).astype(np.uint8)[:, None]), np.uint8)
+
+
+def _motion_blur(crop: Pixels, rng: Generator) -> Pixels:
+    dx, dy = rng.integers(-5, 6, 2).tolist()
+    streak = np.zeros((11, 11), np.float32)
+    cv2.line(streak, (5 - dx, 5 - dy), (5 + dx, 5 + dy), (1,))
+    return np.asarray(cv2.filter2D(crop, -1, streak / streak.sum()), np.uint8)
+
+
+def _cheap_camera(crop: Pixels, shrink: float, rng: Generator) -> Pixels:
+    """What the tracker sees of a small target in a compressed video."""
+    side = round(len(crop) / shrink)
+    small = cv2.resize(cv2.GaussianBlur(crop, (0, 0), 0.35 * shrink), (side, side))
+    encoded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 96))])[1]
+    decoded = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+    return np.asarray(cv2.resize(decoded, crop.shape[:2]), np.uint8)
+
+
+def _part_of(outline: Points, rng: Generator) -> Points:
+    """Any piece of an object: people also track what no data set calls an object."""
+    start, extent = outline.min(0), np.ptp(outline, axis=0)
+    size = np.maximum(np.sqrt(extent.prod()) * rng.uniform(0.25, 0.6, 2), 12)
+    corner = start + extent * rng.uniform(0.25, 0.75, 2) - size / 2
+    return box_outline(*corner, *(corner + size))
+
+
+def _choose_sightings(track: Track, rng: Generator) -> tuple[Sighting, Sighting]:
+    count = len(track.sightings)
+    first = int(rng.integers(count))
+    second = int(rng.integers(max(first - MAX_FRAME_GAP, 0), min(first + MAX_FRAME_GAP + 1, count)))
+    if count == 1 and rng.random() < 0.1:
+        part = Sighting(track.sightings[0].image, _part_of(track.sightings[0].outline, rng))
+        return part, part
+    return track.sightings[first], track.sightings[second]
+
+
+def make_pair(track: Track, other: Pixels, side: int, rng: Generator) -> list[View]:
+    """Two views of the track's object. `other` lends backgrounds and occluders."""
+    sightings = _choose_sightings(track, rng)
+    images = {path: read_image(path) for path in {s.image for s in sightings}}
+    still = len(track.sightings) == 1
+    mirror, grey = rng.random() < 0.5, rng.random() < 0.15
+    shrink = rng.uniform(1, 3) if rng.random() < 0.4 else 0
+    views = []
+    for sighting in sightings:
+        turn = rng.normal(0, 0.5 if rng.random() < 0.15 else 0.08)
+        linear = _linear_map(sighting.outline, mirror ^ (rng.random() < 0.12), turn, rng)
+        bend = rng.uniform(0, 3.5 if still else 1)
+        sources, box = _warp(sighting.outline, linear, bend, side, rng)
+        border = _choose_border(images[sighting.image], sighting.outline, rng)
+        crop = _sample(images[sighting.image], sources, border)
+        if sighting.mask is not None and rng.random() < 0.25:
+            mask = read_image(sighting.mask, cv2.IMREAD_GRAYSCALE)
+            crop = _blend(crop, other, _sample(mask, sources, border))
+        elif rng.random() < 0.15:
+            crop = _occlude(crop, box, other, rng)
+        crop = _relight(crop, rng)
+        if grey:
+            crop = np.repeat(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)[..., None], 3, 2)
+        if rng.random() < 0.15:
+            crop = _motion_blur(crop, rng)
+        if shrink:
+            crop = _cheap_camera(crop, max(1, shrink * np.exp(rng.normal(0, 0.2))), rng)
+        views.append(View(crop, box))
+    return views
