@@ -16,7 +16,9 @@ _WEIGHTS = {"distil16": 1.0, "distil8": 0.25, "iou": 1.0, "edges": 0.15}
 
 
 def total(measures: dict[str, Tensor]) -> Tensor:
-    return torch.stack([w * measures[name] for name, w in _WEIGHTS.items() if name in measures]).sum()
+    return torch.stack(
+        [w * measures[name] for name, w in _WEIGHTS.items() if name in measures]
+    ).sum()
 
 
 def _unexplained_variance(student: Tensor, teacher: Tensor) -> Tensor:
@@ -75,7 +77,9 @@ class Objective(nn.Module):
         # The box losses' noisy gradients would otherwise drown the distillation.
         share = recipe.box_gradient_share
         high, low = features.f8
-        f8 = Octaves(_damp_gradient(high, share), low if low is None else _damp_gradient(low, share))
+        f8 = Octaves(
+            _damp_gradient(high, share), low if low is None else _damp_gradient(low, share)
+        )
         features = Features(f8, _damp_gradient(features.f16, share))
 
         maps = iou_net.test_maps(features)

@@ -1,0 +1,113 @@
+# make             build/faftrack and build/libfaftrack.a
+# make demo        track a rendered sequence and draw the result
+# make test        all tests (tests/tests.mk)
+# make lint        formatting and static checks (tests/tests.mk)
+# make bench       kernel and frame timings (bench/bench.mk, with gpu-report and gpu-bundle)
+#
+# NVCC= builds without CUDA.
+
+BUILD ?= build
+NVCC ?= $(shell command -v nvcc || ls /usr/local/cuda/bin/nvcc 2>/dev/null)
+CUDA_ARCHS ?= 75 80 90
+CXXFLAGS ?= -O2
+MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+.DELETE_ON_ERROR:
+.PHONY: all demo clean
+
+# Highway compiles each CPU kernel for several instruction sets and picks one at run time. The kernels
+# keep vectors in arrays, which the scalable sets do not allow.
+HIGHWAY := -DHWY_WANT_AVX3_DL \
+  '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
+FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-errno $(HIGHWAY)
+LIBS = -pthread -lhwy -ljpeg -lstb
+
+objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
+CUDA_SOURCES := $(wildcard kernels/*/*.cu) runtime/backends/cuda.cpp
+CORE_SOURCES := $(filter-out %cuda.cpp,$(wildcard kernels/*/*.cpp weights/*.cpp runtime/*.cpp \
+  runtime/*/*.cpp runtime/*/*/*.cpp))
+CORE := $(call objects,obj,$(CORE_SOURCES))
+IO := $(call objects,obj,$(wildcard tools/io/*.cpp))
+CLI := $(call objects,obj,$(wildcard tools/cli/*.cpp))
+SCENE := $(call objects,obj,tools/demo/scene.cpp)
+LIBRARY := $(BUILD)/libfaftrack.a
+
+ifneq ($(NVCC),)
+  # nvcc knows where its headers and libraries are, however it was packaged.
+  NVCC_SETTINGS := $(subst ",,$(shell $(NVCC) --dryrun none.cu 2>&1 | grep -E '^.\$$ (INCLUDES|LIBRARIES)='))
+  NVCC_SETTINGS := $(patsubst INCLUDES=%,%,$(NVCC_SETTINGS))
+  CUDA_INCLUDES := $(patsubst -I%,-isystem %,$(filter -I%,$(NVCC_SETTINGS)))
+  LIBS += $(filter-out %stubs,$(filter -L%,$(NVCC_SETTINGS))) -lcudart_static -ldl -lrt
+  GPU := $(call objects,obj,$(CUDA_SOURCES))
+else
+  GPU := $(call objects,obj,runtime/backends/no_cuda.cpp)
+endif
+NVCC_FLAGS := -std=c++20 -O3 -lineinfo -I. -Xcompiler -fPIC \
+  $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+  -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+
+all: $(BUILD)/faftrack $(LIBRARY)
+ifeq ($(NVCC),)
+	@echo "nvcc was not found: built the CPU back end only."
+endif
+
+demo: $(BUILD)/faftrack-demo $(BUILD)/faftrack
+	@$< $(BUILD)/demo
+
+clean:
+	rm -rf $(BUILD) gpu-bundle
+
+# $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME.
+PACKAGES_core := g++ libhwy-dev libjpeg-dev libstb-dev nlohmann-json3-dev libcli11-dev
+.PRECIOUS: $(BUILD)/packages/%
+$(BUILD)/packages/%:
+	@tools/install-packages $(PACKAGES_$*)
+	@mkdir -p $(@D) && touch $@
+
+# The Python tools, with PyTorch, live in an environment of their own.
+VENV ?= $(BUILD)/venv
+PACKAGES_python := python3 python3-venv
+$(VENV)/installed: pyproject.toml | $(BUILD)/packages/python
+	@echo "Installing with pip into $(VENV): this project, PyTorch, and the test and benchmark tools"
+	@python3 -m venv $(VENV) && $(VENV)/bin/pip install --quiet --editable '.[test,bench]' && touch $@
+
+.PHONY: python
+python: $(VENV)/installed
+
+# Changes when the compiler settings do, so that nothing stale is linked.
+SETTINGS := $(BUILD)/settings
+$(SETTINGS): FORCE | $(BUILD)/packages/core
+	@echo "$(CXX) $(CXXFLAGS) $(FLAGS) $(NVCC) $(NVCC_FLAGS)" | cmp -s - $@ || \
+	  echo "$(CXX) $(CXXFLAGS) $(FLAGS) $(NVCC) $(NVCC_FLAGS)" > $@
+FORCE:
+
+define compile
+@mkdir -p $(@D)
+@echo "compile $@"
+@$(1) -MMD -MP -c $< -o $@
+endef
+
+define link
+@mkdir -p $(@D)
+@echo "link    $@"
+@$(CXX) $(LDFLAGS) $^ $(1) $(LIBS) -o $@
+endef
+
+$(BUILD)/obj/%.cpp.o: %.cpp $(SETTINGS)
+	$(call compile,$(CXX) $(FLAGS) $(CUDA_INCLUDES) $(CXXFLAGS) $(EXTRA_FLAGS))
+
+$(BUILD)/obj/%.cu.o: %.cu $(SETTINGS)
+	$(call compile,$(NVCC) $(NVCC_FLAGS))
+
+$(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors
+
+$(LIBRARY): $(CORE) $(GPU)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY)
+	$(link)
+
+$(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $(LIBRARY)
+	$(link)
+
+-include tests/tests.mk bench/bench.mk
+-include $(shell find $(BUILD)/obj $(BUILD)/emulated $(BUILD)/sanitized -name '*.d' 2>/dev/null)

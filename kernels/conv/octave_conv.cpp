@@ -1,0 +1,88 @@
+// What an octave convolution means, for both back ends.
+#include "kernels/conv/octave_conv.h"
+
+#include <algorithm>
+
+#include "kernels/image/crop.h"
+
+namespace faf::ops {
+namespace {
+
+constexpr const char* kName = "octave convolution";
+constexpr int kMaxRowElements = 1 << 15;  // Keeps a band of the input within a thread's scratch.
+
+void add_terms(const Octaves& in, const OctaveKernel& kernel, const Octaves& out, Frequency to,
+               ConvSum& sum) {
+  const bool plain = !in.low && !out.low;
+  for (const Frequency from : {kLow, kHigh}) {
+    if (kernel.paths[from][to] == nullptr) continue;
+    // How many times coarser the output is than the input, in powers of two.
+    const int octaves = (kernel.stride - 1) + to - from;
+    sum.terms.at(sum.term_count++) = {.in = in[from],
+                                      .weights = kernel.paths[from][to],
+                                      .pool = plain ? 1 : 1 << std::max(octaves, 0),
+                                      .size = kernel.size,
+                                      .stride = plain ? kernel.stride : 1,
+                                      .upsampled = octaves < 0};
+  }
+}
+
+void check_term(const ConvTerm& term, const Map& out) {
+  const Map& in = term.in;
+  require(term.size % 2 == 1 && term.size <= 7, kName, "the kernel size must be 1, 3, 5 or 7");
+  const bool stem = in.channels == kImageChannels && term.size == 7 && term.stride == 2 &&
+                    in.width % kRowMultiple == 0;
+  require(in && (stem || in.channels % kRowMultiple == 0), kName,
+          "input channels must be a multiple of 16");
+  require(in.width * in.channels <= kMaxRowElements, kName, "the input is too wide");
+  require(in.height % term.pool == 0 && in.width % term.pool == 0, kName,
+          "a pooled map must have even sides");
+  const auto reached = [&](int side) {
+    return ceil_div(side / term.pool, term.stride) * (term.upsampled ? 2 : 1);
+  };
+  require(reached(in.height) == out.height && reached(in.width) == out.width, kName,
+          "the output's size does not follow from the input's");
+}
+
+}  // namespace
+
+ConvSum lower(const OctaveConv& op, Frequency to) {
+  ConvSum sum = {};
+  sum.out = op.out[to];
+  if (!sum.out) return sum;
+  sum.bias = op.bias + (to == kLow ? op.out.high.channels : 0);
+  add_terms(op.in, op.kernel, op.out, to, sum);
+  if (op.skip_kernel.size > 0) {
+    add_terms(op.skip, op.skip_kernel, op.out, to, sum);
+  } else {
+    sum.residual = op.skip[to];
+  }
+  // An insertion sort, because std::stable_partition allocates.
+  for (int i = 1; i < sum.term_count; ++i) {
+    for (int j = i; j > 0 && sum.terms[j].upsampled && !sum.terms[j - 1].upsampled; --j) {
+      std::swap(sum.terms[j], sum.terms[j - 1]);
+    }
+  }
+  return sum;
+}
+
+void check(const OctaveConv& op) {
+  require(op.bias != nullptr, kName, "the bias is missing");
+  require(op.out.high || op.out.low, kName, "the output is missing");
+  for (const int stride : {op.kernel.stride, op.skip_kernel.stride}) {
+    require(stride == 1 || stride == 2, kName, "the stride must be 1 or 2");
+  }
+  for (const Frequency to : {kHigh, kLow}) {
+    const ConvSum sum = lower(op, to);
+    if (!sum.out) continue;
+    require(sum.term_count > 0, kName, "no path leads to an output");
+    require(sum.out.channels % kRowMultiple == 0, kName,
+            "output channels must be a multiple of 16");
+    require(sum.out.width * sum.out.channels <= kMaxRowElements, kName, "the output is too wide");
+    require(!sum.residual || same_shape(sum.residual, sum.out), kName,
+            "a shortcut without a kernel must have the output's shape");
+    for (int i = 0; i < sum.term_count; ++i) check_term(sum.terms[i], sum.out);
+  }
+}
+
+}  // namespace faf::ops

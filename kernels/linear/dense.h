@@ -1,0 +1,59 @@
+// Fully connected layers, forward and backward. An op holds one layer or two independent ones, as
+// the IoU predictor has one for each feature level.
+//
+// Maths:  forward   out = relu?(in W' + bias)
+//         backward  in_gradient = (out_gradient where out > 0) W, for a layer with a ReLU
+// Shapes: W [outputs, inputs]; in [rows, inputs]; out [rows, out_pitch], so that two layers can
+// fill
+//         one row. out_gradient [outputs] is the same for all rows: the next layer is linear.
+#pragma once
+
+#include "kernels/core/views.h"
+
+namespace faf::ops {
+
+struct DenseLayer {
+  const float* weights = nullptr;
+  const float* bias = nullptr;
+  int inputs = 0;
+  int outputs = 0;
+  PerTarget<const float> in = {};
+  PerTarget<float> out = {};
+  int out_pitch = 0;
+};
+
+struct Dense {
+  Batch batch;
+  int rows;
+  DenseLayer layers[2];
+  bool relu = true;
+};
+
+struct DenseBackward {
+  Batch batch;
+  int rows;
+  DenseLayer layers[2];
+  const float* out_gradients[2];
+  PerTarget<float> in_gradients[2];
+};
+
+inline constexpr int kMaxDenseOutputs = 1024;
+inline constexpr int kMaxDenseRows = 1024;
+
+inline void check(const DenseLayer (&layers)[2], int rows) {
+  require(rows <= kMaxDenseRows, "dense layer", "there are over 1024 rows");
+  for (const DenseLayer& layer : layers) {
+    require(layer.inputs % kRowMultiple == 0, "dense layer", "inputs must be a multiple of 16");
+    require(layer.outputs <= layer.out_pitch, "dense layer", "output rows overlap");
+    require(layer.outputs <= kMaxDenseOutputs, "dense layer", "there are over 1024 outputs");
+  }
+}
+inline void check(const Dense& op) { check(op.layers, op.rows); }
+inline void check(const DenseBackward& op) { check(op.layers, op.rows); }
+
+void run(const Dense& op, cpu::Context& context);
+void run(const DenseBackward& op, cpu::Context& context);
+void launch(const Dense& op, const cuda::Context& context);
+void launch(const DenseBackward& op, const cuda::Context& context);
+
+}  // namespace faf::ops

@@ -1,0 +1,23 @@
+// The rules are scalar: one thread for each target.
+#include "kernels/rules/target.h"
+
+#include "kernels/cuda/block.cuh"
+
+namespace faf::ops {
+namespace {
+
+template <class Rule>
+__global__ void rule_kernel(const __grid_constant__ Rule op) {
+  if (op.batch.open(cuda::target())) apply(op, cuda::target());
+}
+
+}  // namespace
+
+void launch(const Localise& op, const cuda::Context& context) {
+  context.launch(rule_kernel<Localise>, op, 1);
+}
+void launch(const Conclude& op, const cuda::Context& context) {
+  context.launch(rule_kernel<Conclude>, op, 1);
+}
+
+}  // namespace faf::ops

@@ -1,0 +1,44 @@
+// The classifier's raw scores: a sample correlated with the 4 x 4 filter.
+//
+// Maths:  scores[i, j] = sum over c, a, b of filter[c, a, b] * sample[i + a - 2, j + b - 2, c],
+//         with zeros outside the sample.
+// Shapes: sample [side, side, channels], filter [channels, 4, 4], scores [side, side].
+#pragma once
+
+#include "kernels/score/features.h"
+
+namespace faf::ops {
+
+inline constexpr int kFilterSide = 4;
+inline constexpr int kFilterTaps = kFilterSide * kFilterSide;
+inline constexpr int kFilterReach = 2;  // Cells above and to the left.
+// A sample's responses to every tap must fit in a block's shared memory.
+inline constexpr int kMaxSampleSide = 24;
+
+struct SampleShape {
+  int side, channels;
+
+  FAF_HD int cells() const { return side * side; }
+  FAF_HD int elements() const { return cells() * channels; }
+  FAF_HD int filter_elements() const { return channels * kFilterTaps; }
+};
+
+struct Correlate {
+  Batch batch;
+  SampleShape shape;
+  PerTarget<const Half> sample;
+  PerTarget<const float> filter;
+  PerTarget<float> scores;
+};
+
+inline void check(const SampleShape& shape) {
+  require(shape.side <= kMaxSampleSide, "classifier", "a sample has at most 24 x 24 cells");
+  require(shape.channels % kProjectedChannels == 0 && shape.channels <= kMaxFeatureChannels,
+          "classifier", "channels must be a multiple of 64, up to 256");
+}
+inline void check(const Correlate& op) { check(op.shape); }
+
+void run(const Correlate& op, cpu::Context& context);
+void launch(const Correlate& op, const cuda::Context& context);
+
+}  // namespace faf::ops

@@ -1,0 +1,31 @@
+#include "kernels/score/correlate.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/score/correlate_cpu.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/score/correlate-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace faf::ops::HWY_NAMESPACE {
+
+void run_correlate(const Correlate& op, cpu::Context& context) {
+  context.for_each(op.batch, 1, [&](int target, int, cpu::Scratch scratch) {
+    const float* const sample = widen(op.shape, op.sample[target], scratch);
+    correlate(op.shape, sample, op.filter[target], op.scores[target], scratch);
+  });
+}
+
+}  // namespace faf::ops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace faf::ops {
+
+HWY_EXPORT(run_correlate);
+void run(const Correlate& op, cpu::Context& context) {
+  HWY_DYNAMIC_DISPATCH(run_correlate)(op, context);
+}
+
+}  // namespace faf::ops
+#endif

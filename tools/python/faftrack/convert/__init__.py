@@ -1,0 +1,1 @@
+"""Turns checkpoints into the model files that the runtime loads."""
