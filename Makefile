@@ -86,6 +86,8 @@ define compile
 @$(1) -MMD -MP -c $< -o $@
 endef
 
+archive = @mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
+
 define link
 @mkdir -p $(@D)
 @echo "link    $@"
@@ -101,7 +103,7 @@ $(BUILD)/obj/%.cu.o: %.cu $(SETTINGS)
 $(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors
 
 $(LIBRARY): $(CORE) $(GPU)
-	@rm -f $@ && $(AR) qcs $@ $^
+	$(archive)
 
 $(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY)
 	$(link)
@@ -109,5 +111,6 @@ $(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY)
 $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $(LIBRARY)
 	$(link)
 
--include tests/tests.mk bench/bench.mk
+include tests/tests.mk
+-include bench/bench.mk
 -include $(shell find $(BUILD)/obj $(BUILD)/emulated $(BUILD)/sanitized -name '*.d' 2>/dev/null)

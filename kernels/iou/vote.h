@@ -74,7 +74,8 @@ FAF_HD inline Ballot cast_ballot(const VoteBoxes& op, int target, int index) {
   const Box cast = ballot.box();
   const float limit = *op.max_aspect[target];
   // Written so that NaN and infinity fail.
-  const bool sound = cast.w < limit * cast.h && cast.h < limit * cast.w && ballot.merit > -INFINITY;
+  const bool sound =
+      cast.w < limit * cast.h && cast.h < limit * cast.w && prediction[0] > -INFINITY;
   return sound ? ballot : Ballot{{}, {}, -INFINITY};
 }
 

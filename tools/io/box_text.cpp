@@ -9,21 +9,26 @@
 namespace faf::io {
 namespace {
 
-// Empty if anything but numbers is found. Two commas in a row are a missing number.
+// Empty if anything but numbers is found. Two commas in a row are a missing number, and commas
+// between only some of the numbers may be decimal commas.
 std::vector<float> parse_numbers(std::string_view text) {
   const auto skip_blanks = [&] {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
   };
   std::vector<float> numbers;
+  size_t commas = 0;
   for (skip_blanks(); !text.empty(); skip_blanks()) {
     const std::string_view word = text.substr(0, text.find_first_of(", \t\r"));
     const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
     if (error != std::errc() || end != word.end()) return {};
     text.remove_prefix(word.size());
     skip_blanks();
-    if (text.starts_with(',')) text.remove_prefix(1);
+    if (text.starts_with(',')) {
+      text.remove_prefix(1);
+      ++commas;
+    }
   }
-  return numbers;
+  return commas == 0 || commas + 1 >= numbers.size() ? numbers : std::vector<float>();
 }
 
 Box equal_area_box(const std::vector<float>& p) {

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from faftrack.train.datasets import READERS, Track
 from faftrack.train.recipe import Recipe
-from faftrack.train.views import View, make_pair
+from faftrack.train.views import TRACKER_CROP_SIDE, View, make_pair
 
 # The teacher reads each crop this many pixels further on; losses.py says why.
 TEACHER_SHIFT = 4
@@ -50,10 +50,15 @@ class Batches:
         rng = np.random.default_rng([self._recipe.seed, held_back, number])
         part = self._parts[held_back]
         shares = np.array([share for share, _ in part])
-        side = self._recipe.crop_side + TEACHER_SHIFT
+        # Small crops are cheap, but with one size alone the network reads a box's place and size
+        # off the zero padding, and fails on the tracker's crop. So validation uses that one.
+        sides = [TRACKER_CROP_SIDE] if held_back else self._recipe.crop_sides
+        side = sides[number % len(sides)]
+        pairs = max(2, self._recipe.batch_pixels // (2 * side**2))
+        side += TEACHER_SHIFT
         views: list[View] = []
         other = np.full((side, side, 3), 128, np.uint8)
-        for source in rng.choice(len(part), self._recipe.pairs, p=shares / shares.sum()):
+        for source in rng.choice(len(part), pairs, p=shares / shares.sum()):
             tracks = part[source][1]
             views += make_pair(tracks[rng.integers(len(tracks))], other, side, rng)
             # Rolled, so that its own object does not land behind the next one.

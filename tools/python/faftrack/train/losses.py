@@ -56,15 +56,15 @@ class Objective(nn.Module):
         nn.init.constant_(self.adapter.norm_high.weight, 0.2)
 
     def forward(self, batch: Batch, teacher: Backbone) -> dict[str, Tensor]:
-        images, side = normalise(batch.pixels), self._recipe.crop_side
+        images = normalise(batch.pixels)
         # Striding by pooling puts the student's cells 2 (stride 8) and 6 (stride 16) pixels past
         # the teacher's. Moving the teacher's crop by 4 leaves 2 at either level. The stems are
         # the same layer, and 4 pixels are one of its cells, so it runs once for both.
         with torch.no_grad():
             stem = teacher.run_stem(images)
-            cells, shift = side // 4, TEACHER_SHIFT // 4
+            shift = TEACHER_SHIFT // 4
             wanted = teacher.from_stem(stem[..., shift:, shift:])
-        features = self.net.backbone.from_stem(stem[..., :cells, :cells])
+        features = self.net.backbone.from_stem(stem[..., :-shift, :-shift])
         adapted = self.adapter(features.f8).high.relu()
         return {
             "distil16": _unexplained_variance(features.f16, wanted.f16),

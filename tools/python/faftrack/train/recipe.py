@@ -1,6 +1,7 @@
 """A training run's settings, read from a TOML file."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,8 +28,8 @@ class Recipe:
     steps: int
     decay_steps: int
     warmup_steps: int = 100
-    pairs: int = 16
-    crop_side: int = 160
+    crop_sides: Sequence[int] = (160, 192, 160, 256, 160)
+    batch_pixels: int = 32 * 160**2
     learning_rate: float = 2e-3
     weight_decay: float = 0.03
     proposals: int = 24

@@ -17,7 +17,7 @@ from faftrack.train.teacher import initialise_from, load_teacher
 
 CHECKPOINT_EVERY = 100
 VALIDATE_EVERY = 500
-VALIDATION_BATCHES = 12
+VALIDATION_BATCHES = 24
 
 
 def learning_rate(recipe: Recipe, step: int) -> float:

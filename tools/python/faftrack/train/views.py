@@ -12,7 +12,8 @@ from faftrack.train.datasets import Pixels, Points, Sighting, Track, box_outline
 Floats = NDArray[np.float32]
 
 # The tracker's crop of 288 pixels spans five times the root of the target's area.
-TARGET_SIDE = 288 / 5
+TRACKER_CROP_SIDE = 288
+TARGET_SIDE = TRACKER_CROP_SIDE / 5
 MAX_FRAME_GAP = 40
 
 
@@ -31,7 +32,7 @@ def _linear_map(outline: Points, mirror: bool, turn: float, rng: Generator) -> F
         [[stretch * (-1 if mirror else 1), rng.normal(0, 0.05)], [0, 1 / stretch]]
     )
     side = np.sqrt(np.ptp(outline @ linear.T, axis=0).prod())
-    scale = TARGET_SIDE * np.exp(np.clip(rng.normal(0, 0.2), -0.5, 0.4)) / side
+    scale = TARGET_SIDE * np.exp(np.clip(rng.normal(0, 0.22), -0.55, 0.45)) / side
     return np.asarray(linear * scale, np.float32)
 
 
@@ -40,7 +41,8 @@ def _warp(
 ) -> tuple[Floats, Floats]:
     """Where each crop pixel reads the image, and the target's box in the crop."""
     moved = (outline - 0.5) @ linear.T
-    shift = (side - 1) / 2 + rng.uniform(-12, 12, 2) - (moved.min(0) + moved.max(0)) / 2
+    room = ((side - np.ptp(moved, axis=0)) / 2 - 12).clip(0, 48)
+    shift = (side - 1) / 2 + rng.uniform(-room, room) - (moved.min(0) + moved.max(0)) / 2
     knots = rng.normal(0, bend, (side // 28, side // 28, 2)).astype(np.float32)
     field = cv2.resize(knots, (side, side), interpolation=cv2.INTER_CUBIC)
     unbent = points = moved + shift

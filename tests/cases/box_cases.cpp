@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tests/cases/cases.h"
+
+namespace faf::cases {
+namespace {
+
+using reference::Rect;
+
+Rect box_at(const Array& boxes, int target, int index) {
+  const double* const box = &boxes.start[target][4 * index];
+  return {box[0], box[1], box[2], box[3]};
+}
+
+Array boxes_near(Rig& rig, int count, const Rect& typical, double spread) {
+  return rig.array(Array::kFloat, 4 * count,
+                   [&](int, int i) { return typical[i % 4] + rig.draw(-spread, spread); });
+}
+
+struct Level {
+  Array map, factors, pooled;
+  int stride, bins;
+
+  ops::PoolLevel device() const {
+    return {map.map, stride, bins, factors.as<float>(), pooled.as<float>()};
+  }
+
+  Values pool(int target, const Rect& box) const {
+    Values values = reference::prroi_pool(map.grid(target), box, stride, bins);
+    if (factors.data != nullptr)
+      std::ranges::transform(values, factors.start[target], values.begin(), std::multiplies());
+    return values;
+  }
+};
+
+struct Pooling {
+  // The tracker's maps and boxes or, if `awkward`, small maps and boxes that test the edges.
+  Pooling(Rig& rig, bool awkward, const Rig::Fill& pooled_fill) {
+    static const Values kAwkward = {10.3,  5.1,  40.7, 30.2,  // inside
+                                    -25,   -19,  45.5, 41.5,  // over the top left
+                                    60.5,  30.5, 80,   70,    // over the bottom right
+                                    -90,   -90,  300,  290,   // around the whole map
+                                    20.25, 21.5, 1.5,  2.25,  // within one cell
+                                    500,   10,   20,   20,    // outside
+                                    16,    16,   40,   40,    // on the grid lines
+                                    30,    30,   -5,   10};   // empty
+    boxes = awkward ? rig.array(Array::kFloat, 32,
+                                [](int target, int i) { return kAwkward[i] + target; })
+                    : boxes_near(rig, 10, {115, 110, 58, 62}, 12);
+    count = boxes.count / 4;
+    for (const auto& [stride, bins] : {std::pair{8, 5}, {16, 3}}) {
+      const int channels = (awkward ? 2 : 8) * stride;
+      Level level = {rig.map((awkward ? 64 : 288) / stride, (awkward ? 96 : 288) / stride, channels,
+                             rig.uniform(-1, 2)),
+                     {},
+                     {},
+                     stride,
+                     bins};
+      if (!awkward || stride == 8)
+        level.factors = rig.array(Array::kFloat, bins * bins * channels, rig.uniform(0, 2));
+      level.pooled = rig.array(Array::kFloat, count * bins * bins * channels, pooled_fill);
+      const double cells_in_bin = std::pow(60.0 / stride / bins + 2, 2);
+      rig.flops += 2 * cells_in_bin * level.pooled.count;
+      levels.push_back(level);
+    }
+  }
+
+  // By central differences of the reference.
+  Values gradients(int target) const {
+    Values result;
+    for (int i = 0; i < boxes.count; ++i) {
+      const auto value_at = [&](double shift) {
+        Rect box = box_at(boxes, target, i / 4);
+        box[i % 4] += shift;
+        double sum = 0;
+        for (const Level& level : levels) {
+          const Values pooled = level.pool(target, box);
+          sum += std::inner_product(pooled.begin(), pooled.end(),
+                                    &level.pooled.start[target][i / 4 * pooled.size()], 0.0);
+        }
+        return sum;
+      };
+      result.push_back((value_at(1e-5) - value_at(-1e-5)) / 2e-5);
+    }
+    return result;
+  }
+
+  Array boxes;
+  int count;
+  std::vector<Level> levels;
+};
+
+void build_pool(Rig& rig, bool awkward) {
+  const Pooling p(rig, awkward, Rig::stale);
+  rig.plan.add("pool", ops::PrRoiPool{rig.batch,
+                                      p.boxes.as<ops::Box>(),
+                                      p.count,
+                                      {p.levels[0].device(), p.levels[1].device()}});
+  for (const Level& level : p.levels) {
+    rig.expect("stride " + std::to_string(level.stride), level.pooled, 1e-4, [=](int target) {
+      Values all;
+      for (int i = 0; i < p.count; ++i)
+        std::ranges::copy(level.pool(target, box_at(p.boxes, target, i)), back_inserter(all));
+      return all;
+    });
+  }
+}
+
+void build_gradient(Rig& rig, bool awkward) {
+  const Pooling p(rig, awkward, rig.uniform(-1, 1));
+  const Array gradients = rig.array(Array::kFloat, p.boxes.count);
+  const float ascent = awkward ? 0.125F : 0;  // A benchmark's boxes must stay where they are.
+  rig.plan.add("gradient", ops::PrRoiGradient{rig.batch,
+                                              p.boxes.as<ops::Box>(),
+                                              p.count,
+                                              {p.levels[0].device(), p.levels[1].device()},
+                                              gradients.as<ops::Box>(),
+                                              ascent});
+  rig.flops *= 3;
+  rig.expect("gradients", gradients, 2e-3, [=](int target) { return p.gradients(target); });
+  rig.expect("boxes", p.boxes, 1e-4, [=](int target) {
+    const Values& start = p.boxes.start[target];
+    Values moved = p.gradients(target);
+    for (size_t i = 0; i < moved.size(); ++i)
+      moved[i] = start[i] + ascent * start[i / 4 * 4 + 2 + i % 2] * moved[i];
+    return moved;
+  });
+}
+
+struct VoteShape {
+  int boxes, predictions;
+  bool gaussian;
+  double max_aspect = 1.6;
+  double peak = 0.75;
+};
+
+void build_vote(Rig& rig, const VoteShape& shape) {
+  constexpr int kSide = 96;
+  const Array boxes = boxes_near(rig, shape.boxes, {30, 28, 34, 36}, 11);
+  const Array predictions =
+      rig.array(Array::kFloat, shape.boxes * shape.predictions,
+                [&](int, int i) { return i == 4 * shape.predictions ? NAN : rig.draw(-0.9, 1.1); });
+  const Array scores = rig.array(Array::kFloat, kSide * kSide, rig.uniform(-0.1, 0.9));
+  const Array winner = rig.array(Array::kFloat, 4);
+  rig.plan.add("vote", ops::VoteBoxes{rig.batch,
+                                      boxes.as<ops::Box>(),
+                                      shape.boxes,
+                                      predictions.as<float>(),
+                                      shape.predictions,
+                                      shape.gaussian,
+                                      scores.as<float>(),
+                                      kSide,
+                                      {rig.upload({shape.peak})},
+                                      {rig.upload({shape.max_aspect})},
+                                      winner.as<ops::Box>()});
+  rig.bytes = 4.0 * (boxes.count + predictions.count + shape.boxes + winner.count);
+  rig.expect("winner", winner, kFloatTolerance, [=](int target) {
+    std::vector<Rect> rects;
+    std::vector<Values> rows;
+    for (int i = 0; i < shape.boxes; ++i) {
+      rects.push_back(box_at(boxes, target, i));
+      const double* const row = &predictions.start[target][i * shape.predictions];
+      rows.emplace_back(row, row + shape.predictions);
+    }
+    Grid relative = {kSide, kSide, 1, scores.start[target]};
+    for (double& score : relative.values) score = shape.peak > 0 ? score / shape.peak : 1;
+    const Rect box = shape.gaussian ? reference::vote(rects, rows, relative, shape.max_aspect)
+                                    : reference::mean_of_best_three(rects, rows, shape.max_aspect);
+    return Values(box.begin(), box.end());
+  });
+}
+
+Case vote(const std::string& name, const VoteShape& shape, bool timed = false) {
+  return {name, [shape](Rig& rig) { build_vote(rig, shape); }, timed};
+}
+
+}  // namespace
+
+Cases prroi_cases() {
+  return {{"iou/PrRoI pooling", [](Rig& rig) { build_pool(rig, false); }, true},
+          {"iou/PrRoI box gradient", [](Rig& rig) { build_gradient(rig, false); }, true},
+          {"pooling of awkward boxes", [](Rig& rig) { build_pool(rig, true); }},
+          {"gradient of awkward boxes", [](Rig& rig) { build_gradient(rig, true); }}};
+}
+
+Cases vote_cases() {
+  return {vote("iou/Gaussian box voting", {10, 9, true}, true),
+          vote("voting with a full warp", {32, 9, true}),
+          vote("voting without learned deviations", {20, 1, true}),
+          vote("voting under a negative peak", {10, 1, true, 6, -0.5}),
+          vote("voting with no sound box", {10, 9, true, 1}),
+          vote("best three", {10, 9, false}),
+          vote("best three of two", {2, 1, false, 6})};
+}
+
+}  // namespace faf::cases

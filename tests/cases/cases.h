@@ -1,0 +1,19 @@
+// The cases of every kernel: the tracker's own shapes, and awkward ones.
+#pragma once
+
+#include "tests/cases/rig.h"
+
+namespace faf::cases {
+
+using Cases = std::vector<Case>;
+
+Cases image_cases();
+Cases conv_cases();
+Cases max_pool_cases();
+Cases linear_cases();
+Cases score_cases();
+Cases prroi_cases();
+Cases vote_cases();
+Cases learning_cases();
+
+}  // namespace faf::cases

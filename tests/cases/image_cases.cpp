@@ -1,0 +1,103 @@
+#include <cmath>
+
+#include "tests/cases/cases.h"
+
+namespace faf::cases {
+namespace {
+
+struct CropShape {
+  int side;
+  ops::Frame frame;  // Without pixels.
+  ops::Window window;
+};
+
+reference::Transform transform(const ops::Affine& a) {
+  return {a.origin.x, a.origin.y, a.right.x, a.right.y, a.down.x, a.down.y};
+}
+
+void build_crop(Rig& rig, const CropShape& shape) {
+  ops::Frame frame = shape.frame;
+  // The buffer ends with the last pixel, so that a sanitizer sees any read past it.
+  std::vector<uint8_t> pixels((frame.height - 1) * frame.row_bytes +
+                              frame.width * frame.pixel_bytes);
+  for (uint8_t& level : pixels) level = static_cast<uint8_t>(rig.draw(0, 255));
+  Grid image = {frame.height, frame.width, ops::kImageChannels};
+  for (int y = 0; y < frame.height; ++y) {
+    for (int x = 0; x < frame.width; ++x) {
+      for (int c = 0; c < 3; ++c)
+        image.at(y, x, c) =
+            pixels[y * frame.row_bytes + x * frame.pixel_bytes + frame.colour_offsets[c]];
+    }
+  }
+  frame.pixels = rig.backend.upload(pixels);
+  std::vector<ops::Window> windows(rig.batch.size, shape.window);
+  for (int target = 0; target < rig.batch.size; ++target)
+    windows[target].first.origin.x += 1.25F * static_cast<float>(target);
+
+  const Array out = rig.map(shape.side, shape.side, ops::kImageChannels);
+  const ops::Crop op = {rig.batch,
+                        {rig.backend.upload(std::vector{frame})},
+                        ops::packed(rig.backend.upload(windows), 1),
+                        out.map,
+                        {0.017F, 0.018F, 0.019F},
+                        {-2.1F, -2, -1.8F}};
+  rig.plan.add("crop", op);
+  rig.bytes = static_cast<double>(rig.backend.element_bytes()) * out.count +
+              (shape.window.share < 1 ? 24.0 : 12.0) * shape.side * shape.side;
+  // Float coordinates in the hundreds are good to about 1e-4 of a pixel.
+  rig.expect("out", out, std::max(rig.map_tolerance(), 5e-4), [=](int target) {
+    const ops::Window& window = windows[target];
+    Values first = warp(image, transform(window.first), shape.side).values;
+    const Values second = warp(image, transform(window.second), shape.side).values;
+    for (size_t i = 0; i < first.size(); ++i) {
+      if (i % 4 < 3)
+        first[i] = std::lerp(second[i], first[i], window.share) * op.gain[i % 4] + op.offset[i % 4];
+    }
+    return first;
+  });
+}
+
+Case crop(const std::string& name, const CropShape& shape, bool timed = false) {
+  return {name, [shape](Rig& rig) { build_crop(rig, shape); }, timed};
+}
+
+Case blur(const std::string& name, int height, int width, bool timed = false) {
+  const auto build = [=](Rig& rig) {
+    constexpr double kSigmas[3][2] = {{3, 1}, {2, 2}, {0, 2.25}};
+    const Array sigma =
+        rig.array(Array::kFloat, 2, [&](int target, int i) { return kSigmas[target][i]; });
+    const Array in = rig.map(height, width, ops::kImageChannels, rig.uniform(-2, 2));
+    const Array out = rig.map(height, width, ops::kImageChannels);
+    rig.plan.add("blur", ops::Blur{rig.batch, in.map, out.map, sigma.as<ops::Vec2>()});
+    rig.bytes = 2.0 * static_cast<double>(rig.backend.element_bytes()) * in.count;
+    rig.expect("out", out, rig.map_tolerance(), [=](int t) {
+      return reference::blur(in.grid(t), sigma.start[t][0], sigma.start[t][1]).values;
+    });
+  };
+  return {name, build, timed};
+}
+
+}  // namespace
+
+Cases image_cases() {
+  const ops::Frame vga = {nullptr, 640, 480, 1920, 3, {0, 1, 2}};
+  const ops::Affine upright = {{150.3F, 90.7F}, {1.2F, 0}, {0, 1.2F}};
+  const ops::Affine turned = {{400, -20}, {-0.9F, 0.5F}, {0.5F, 0.9F}};
+  return {
+      crop("crop, resize, normalise", {288, vga, {upright}}, true),
+      crop("augment/rotate and mirror", {288, vga, {turned}}, true),
+      crop("augment/sample fusion", {288, vga, {upright, {{100, 120}, {1.2F, 0}, {0, 1.2F}}, 0.3F}},
+           true),
+      blur("augment/blur", 288, 288, true),
+      crop("crop past every border, padded BGR",
+           {32, {nullptr, 21, 13, 70, 3, {2, 1, 0}}, {{{-9.5F, -7.25F}, {1.3F, 0}, {0, 0.9F}}}}),
+      crop("crop of 2 x 2 grey",
+           {16, {nullptr, 2, 2, 2, 1, {0, 0, 0}}, {{{-1, -0.4F}, {0.15F, 0}, {0, 0.15F}}}}),
+      crop("crop of RGBA, shrunk and fused", {48,
+                                              {nullptr, 300, 200, 1200, 4, {0, 1, 2}},
+                                              {{{-30, -30}, {7.5F, 1}, {-1, 7.5F}}, turned, 0.6F}}),
+      blur("blur wider than the image", 3, 16),
+  };
+}
+
+}  // namespace faf::cases

@@ -1,0 +1,22 @@
+// Tests in the suite "gpu" run on the first CUDA device, which is the emulator in an emulated
+// build.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include "runtime/backends/backends.h"
+
+namespace faf {
+
+inline bool has_gpu() {
+  const auto gpus = runtime::list_gpus().gpus;
+  return !gpus.empty() && gpus[0].supported;
+}
+
+// doctest cannot skip a running test, so the runner looks for this line.
+inline bool skipped(bool condition, const char* reason) {
+  if (condition) MESSAGE("SKIPPED: ", std::string(reason));
+  return condition;
+}
+
+}  // namespace faf

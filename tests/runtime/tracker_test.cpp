@@ -1,0 +1,211 @@
+// The public API, on the rendered scene.
+#include "faf/tracker.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "tests/devices.h"
+#include "tests/runtime/allocations.h"
+#include "tools/demo/scene.h"
+
+namespace faf {
+namespace {
+
+constexpr int kFrames = 24;  // Two classifier updates.
+constexpr demo::Scene kScene = {320, 240};
+const Options kCpu = {.device = {Device::Kind::kCpu}};
+
+const std::vector<io::Image>& frames() {
+  static std::vector<io::Image> all;
+  while (all.size() < kFrames) all.push_back(kScene.render(static_cast<int>(all.size())));
+  return all;
+}
+
+std::vector<Box> follow(Tracker& tracker, int target = 0) {
+  std::vector<Box> boxes;
+  for (int frame = 1; frame < kFrames; ++frame) {
+    for (const Result& result : tracker.track(frames()[frame].view())) {
+      if (result.target == target) boxes.push_back(result.box);
+    }
+  }
+  return boxes;
+}
+
+std::vector<Box> run(const Options& options, const Box& start = kScene.truth(0)) {
+  Tracker tracker(Model::builtin(), options);
+  tracker.add(frames()[0].view(), start);
+  return follow(tracker);
+}
+
+bool identical(const std::vector<Box>& a, const std::vector<Box>& b) {
+  return !a.empty() && std::ranges::equal(a, b, [](Box p, Box q) {
+    return p.x == q.x && p.y == q.y && p.w == q.w && p.h == q.h;
+  });
+}
+
+float mean_overlap(const std::vector<Box>& a, const std::vector<Box>& b) {
+  float sum = 0;
+  for (size_t i = 0; i < a.size(); ++i) sum += demo::overlap(a[i], b.at(i));
+  return sum / static_cast<float>(b.size());
+}
+
+float accuracy(const std::vector<Box>& boxes) {
+  std::vector<Box> truth;
+  for (int frame = 1; frame < kFrames; ++frame) truth.push_back(kScene.truth(frame));
+  return mean_overlap(boxes, truth);
+}
+
+TEST_CASE("a seed gives the same boxes on any number of threads") {
+  for (const bool exact : {false, true}) {
+    Options options = {.device = kCpu.device, .threads = 1, .seed = 5, .exact_cpu = exact};
+    const std::vector<Box> alone = run(options);
+    CHECK(accuracy(alone) > 0.8F);
+    for (const int threads : {2, 5}) {
+      options.threads = threads;
+      CHECK(identical(run(options), alone));
+    }
+    options.seed = 6;
+    CHECK_FALSE(identical(run(options), alone));
+  }
+}
+
+TEST_CASE("int8 and float give nearly the same boxes") {
+  CHECK(mean_overlap(run(kCpu), run({.device = kCpu.device, .exact_cpu = true})) > 0.97F);
+}
+
+TEST_CASE("each switch changes the boxes and still tracks") {
+  const std::vector<Box> usual = run(kCpu);
+  for (const auto& [name, value] : {std::pair{"fused_samples", 0.0},
+                                    {"fusion_beta", 10},
+                                    {"voting", 0},
+                                    {"hann_window", 1},
+                                    {"crop_side", 224},
+                                    {"first_frame_floor", 0.9},
+                                    {"train_interval", 1000},
+                                    {"ascent_steps", 9}}) {
+    CAPTURE(std::string(name));
+    Options options = kCpu;
+    options.parameters.set(name, value);
+    const std::vector<Box> boxes = run(options);
+    CHECK_FALSE(identical(boxes, usual));
+    CHECK(accuracy(boxes) > 0.7F);
+  }
+}
+
+void check_targets_are_independent(const Options& alone) {
+  Options options = alone;
+  options.max_targets = 3;
+  Tracker tracker(Model::builtin(), options);
+  const ImageView first = frames()[0].view();
+  CHECK(tracker.add(first, kScene.bystander(0, 0)) == 0);
+  CHECK(tracker.add(first, kScene.bystander(0, 1)) == 1);
+  CHECK(tracker.add(first, kScene.truth(0)) == 2);
+  CHECK_THROWS_WITH(tracker.add(first, kScene.truth(0)),
+                    "the tracker already has max_targets targets");
+  const std::vector<Box> expected = run(alone);
+  CHECK(identical(follow(tracker, 2), expected));
+
+  // A used slot starts afresh.
+  tracker.remove(0);
+  tracker.remove(1);
+  CHECK_THROWS_WITH(tracker.remove(1), "there is no target 1");
+  CHECK(tracker.add(first, kScene.truth(0)) == 0);
+  CHECK(identical(follow(tracker, 0), expected));
+  CHECK(tracker.track(first).size() == 2);
+}
+
+TEST_CASE("a target follows the path that it would alone") { check_targets_are_independent(kCpu); }
+
+TEST_CASE("a GPU tracks as the CPU does" * doctest::test_suite("hardware")) {
+  if (skipped(!has_gpu(), "there is no GPU")) return;
+  const Options gpu = {.device = {Device::Kind::kCuda}};
+  CHECK(mean_overlap(run(gpu), run({.device = kCpu.device, .exact_cpu = true})) > 0.95F);
+  check_targets_are_independent(gpu);
+}
+
+TEST_CASE("nothing is allocated after construction") {
+  Tracker tracker(Model::builtin(), kCpu);
+  const std::vector<io::Image>& images = frames();
+  const size_t before = allocations_so_far();
+  tracker.add(images[0].view(), kScene.truth(0));
+  for (const io::Image& image : images) tracker.track(image.view());
+  tracker.remove(0);
+  const size_t after = allocations_so_far();
+  CHECK(after == before);
+  CHECK(before > 0);
+}
+
+TEST_CASE("pixel formats and padded rows give the same boxes") {
+  // `channels` says which of red, green and blue goes into each byte of a pixel.
+  const auto run_as = [](PixelFormat format, const std::vector<int>& channels, size_t padding) {
+    const size_t row_bytes = kScene.width * channels.size() + padding;
+    std::vector<uint8_t> bytes(row_bytes * kScene.height);
+    const ImageView view = {bytes.data(), kScene.width, kScene.height, format, row_bytes};
+    Tracker tracker(Model::builtin(), kCpu);
+    std::vector<Box> boxes;
+    for (int frame = 0; frame < 3; ++frame) {
+      for (size_t i = 0; i < channels.size() * kScene.width * kScene.height; ++i) {
+        const size_t pixel = i / channels.size();
+        bytes[i + pixel / kScene.width * padding] =
+            frames()[frame].rgb[3 * pixel + channels[i % channels.size()]];
+      }
+      if (frame == 0) tracker.add(view, kScene.truth(0));
+      boxes.push_back(tracker.track(view)[0].box);
+    }
+    return boxes;
+  };
+  const std::vector<Box> rgb = run_as(PixelFormat::kRgb, {0, 1, 2}, 0);
+  CHECK(identical(run_as(PixelFormat::kBgr, {2, 1, 0}, 5), rgb));
+  CHECK(identical(run_as(PixelFormat::kRgba, {0, 1, 2, 0}, 0), rgb));
+  CHECK(identical(run_as(PixelFormat::kGrey, {1}, 3), run_as(PixelFormat::kRgb, {1, 1, 1}, 0)));
+}
+
+TEST_CASE("a blank frame is reported as lost and the box stays") {
+  Tracker tracker(Model::builtin(), kCpu);
+  tracker.add(frames()[0].view(), kScene.truth(0));
+  const Result seen = tracker.track(frames()[1].view())[0];
+  io::Image blank = frames()[0];
+  std::ranges::fill(blank.rgb, 128);
+  const Result hidden = tracker.track(blank.view())[0];
+  CHECK(seen.status == Status::kTracked);
+  CHECK(hidden.status == Status::kLost);
+  CHECK(identical({hidden.box}, {seen.box}));
+  CHECK(tracker.track(frames()[2].view())[0].status == Status::kTracked);
+}
+
+TEST_CASE("awkward start boxes give finite boxes") {
+  for (const Box& start : {Box{50, 100, 0.3F, 0.3F},
+                           {10, 118, 200, 2},
+                           {-30, -30, 31, 31},
+                           {0, 0, 320, 240},
+                           {-1e5F, -1e5F, 1e6F, 1e6F}}) {
+    CAPTURE(start.w);
+    for (const Box& box : run(kCpu, start)) {
+      REQUIRE(std::isfinite(box.x + box.y + box.w + box.h));
+      REQUIRE(std::min(box.w, box.h) > 0);
+    }
+  }
+}
+
+TEST_CASE("bad arguments are refused by name") {
+  Tracker tracker(Model::builtin(), kCpu);
+  const ImageView image = frames()[0].view();
+  CHECK_THROWS_WITH(tracker.add(image, {5, 5, 0, 9}), "the box 5,5,0,9 has no area");
+  CHECK_THROWS_WITH(tracker.add(image, {320, 5, 9, 9}),
+                    "the box 320,5,9,9 lies outside the 320 x 240 image");
+  CHECK_THROWS_WITH(tracker.add(image, {NAN, 5, 9, 9}),
+                    "the box nan,5,9,9 must have finite numbers, of at most a million");
+  CHECK_THROWS_WITH(tracker.track({nullptr, 9, 9}), "the image has no pixels");
+  CHECK_THROWS_WITH(tracker.track({image.pixels, 1, 9}),
+                    "the image's width is 1, but must be from 2 to 16384");
+  CHECK_THROWS_AS(tracker.track({image.pixels, 9, 9, PixelFormat::kRgb, 26}),
+                  std::invalid_argument);
+  CHECK_THROWS_WITH(Tracker(Model::builtin(), {.parameters = {.crop_side = 300}}),
+                    "crop_side is 300, but must be a whole number from 96 to 384, in steps of 32");
+  CHECK_THROWS_WITH(Parameters().set("votes", 1), "there is no parameter 'votes'");
+  CHECK(tracker.track(image).empty());
+}
+
+}  // namespace
+}  // namespace faf

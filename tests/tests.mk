@@ -1,0 +1,95 @@
+# The test programs. The same test objects are linked against the real CUDA back end, against the
+# emulated one, and against the emulated one under AddressSanitizer and UBSan.
+
+.PHONY: test test-programs lint
+
+PACKAGES_test := doctest-dev
+PACKAGES_emulator := libboost-context-dev
+PACKAGES_lint := clang-format clang-tidy
+
+CASES := $(call objects,obj,$(wildcard tests/cases/*.cpp tests/reference/*.cpp))
+KERNEL_TESTS := $(call objects,obj,tests/main.cpp $(wildcard tests/kernels/*.cpp)) $(CASES)
+OTHER_TESTS := $(call objects,obj,$(wildcard tests/runtime/*.cpp tests/tools/*.cpp))
+PROBE := $(call objects,obj,tests/probe/main.cpp tests/cases/rig.cpp)
+$(KERNEL_TESTS) $(OTHER_TESTS): | $(BUILD)/packages/test
+
+# cuDNN is not part of the toolkit. It is looked for beside it, then in pip's package.
+NO_LIBRARIES := $(call objects,obj,tests/libraries/no_libraries.cpp)
+CUDNN_HEADER ?= $(firstword $(wildcard $(addsuffix /cudnn.h,$(filter-out -isystem,$(CUDA_INCLUDES)) \
+  /usr/include /usr/include/*-linux-gnu)) $(wildcard $(shell python3 -c \
+  'import sysconfig; print(sysconfig.get_path("purelib"))' 2>/dev/null)/nvidia/cudnn/include/cudnn.h))
+ifneq ($(and $(NVCC),$(CUDNN_HEADER)),)
+  LIBRARIES := $(call objects,obj,tests/libraries/library_backend.cpp)
+  CUDNN_INCLUDE := -idirafter $(dir $(CUDNN_HEADER))
+  LIBRARY_PATHS := $(filter -L%,$(LIBS)) -L$(dir $(CUDNN_HEADER))../lib
+  LIBRARY_LIBS := $(LIBRARY_PATHS) $(patsubst -L%,-Xlinker -rpath=%,$(LIBRARY_PATHS)) -l:libcudnn.so.9 -lcublas
+  $(LIBRARIES): EXTRA_FLAGS := $(CUDNN_INCLUDE)
+else
+  LIBRARIES := $(NO_LIBRARIES)
+endif
+
+$(BUILD)/tests/native: $(KERNEL_TESTS) $(OTHER_TESTS) $(LIBRARIES) $(SCENE) $(IO) $(LIBRARY)
+	$(call link,$(LIBRARY_LIBS))
+
+$(BUILD)/tests/probe: $(PROBE) $(LIBRARY)
+	$(link)
+
+# The emulator's headers come first, and so replace CUDA's and kernels/cuda/ptx.cuh.
+EMULATE = -x c++ -Itests/simt/include $(FLAGS) -fno-strict-aliasing -fopenmp-simd -Wno-unknown-pragmas
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+EMULATOR_SOURCES := $(CUDA_SOURCES) $(filter-out %_check.cpp,$(wildcard tests/simt/*.cpp))
+
+$(BUILD)/emulated/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
+	$(call compile,$(CXX) $(EMULATE) -O3)
+
+$(BUILD)/sanitized/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
+	$(call compile,$(CXX) $(EMULATE) -O2 -g1 $(SANITIZE))
+
+EMULATED := $(BUILD)/tests/libemulated.a
+$(EMULATED): $(CORE) $(call objects,emulated,$(EMULATOR_SOURCES))
+	$(archive)
+
+$(BUILD)/tests/sanitized: $(KERNEL_TESTS) $(NO_LIBRARIES) $(CORE) $(call objects,sanitized,$(EMULATOR_SOURCES))
+	$(call link,$(SANITIZE) -lboost_context)
+
+$(BUILD)/tests/faftrack-emulated: $(CLI) $(IO) $(EMULATED)
+	$(call link,-lboost_context)
+
+$(BUILD)/tests/probe-emulated: $(PROBE) $(EMULATED)
+	$(call link,-lboost_context)
+
+# A test writes NAME.cu, a kernel with a planted fault. It is linked ahead of the real one.
+$(BUILD)/faults/%: $(BUILD)/emulated/$(BUILD)/faults/%.cu.o $(KERNEL_TESTS) $(NO_LIBRARIES) $(EMULATED)
+	$(call link,-lboost_context)
+
+# CuTe needs the CUDA headers. Without the toolkit, those that pip installs with PyTorch serve.
+SITE = $(wildcard $(VENV)/lib/python3*/site-packages)
+CUDA_HEADERS = $(or $(filter-out -isystem,$(CUDA_INCLUDES)),$(wildcard $(SITE)/nvidia/cu*/include))
+CUTE_INCLUDES = $(addprefix -isystem ,$(SITE)/cutlass_library/source/include $(CUDA_HEADERS) $(CUDA_HEADERS:=/cccl))
+$(BUILD)/tests/fragments: tests/simt/fragments_check.cpp tests/simt/fragments.h | $(VENV)/installed $(BUILD)/packages/test
+	@mkdir -p $(@D) && echo "compile $@"
+	@$(CXX) $(FLAGS) $(CUTE_INCLUDES) $< -o $@
+
+test-programs: $(BUILD)/faftrack $(BUILD)/faftrack-demo \
+  $(addprefix $(BUILD)/tests/,native sanitized fragments probe probe-emulated faftrack-emulated)
+
+test: test-programs $(VENV)/installed
+	@FAF_BUILD=$(BUILD) $(VENV)/bin/pytest $(PYTEST_FLAGS)
+
+# clang-tidy reads the CUDA sources as the emulator does. The stamps let make run it in parallel.
+SOURCES := $(shell find kernels runtime weights tools tests bench \
+  -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+TIDIED := $(filter %.cpp %.cu,$(SOURCES))
+TIDIED := $(if $(CUDNN_INCLUDE),$(TIDIED),$(filter-out %/library_backend.cpp,$(TIDIED)))
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.cuh,$(SOURCES)) | $(VENV)/installed \
+  $(addprefix $(BUILD)/packages/,core test emulator bench lint)
+	@mkdir -p $(@D) && echo "tidy    $<"
+	@clang-tidy --quiet $< -- -DHWY_COMPILE_ONLY_STATIC \
+	  $(if $(filter $<,$(EMULATOR_SOURCES)),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE)) 2>/dev/null
+	@touch $@
+
+lint: $(TIDIED:%=$(BUILD)/tidy/%.ok)
+	clang-format --dry-run --Werror $(SOURCES)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy tools/python bench
