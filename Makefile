@@ -6,6 +6,7 @@
 #
 # NVCC= builds without CUDA.
 
+SHELL := bash
 BUILD ?= build
 NVCC ?= $(shell command -v nvcc || ls /usr/local/cuda/bin/nvcc 2>/dev/null)
 CUDA_ARCHS ?= 75 80 90
@@ -20,6 +21,13 @@ HIGHWAY := -DHWY_WANT_AVX3_DL \
   '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
 FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-errno $(HIGHWAY)
 LIBS = -pthread -lhwy -ljpeg -lstb
+
+# With the bundle at hand, gpu-report takes its libraries from there and installs nothing.
+BUNDLE := $(if $(filter gpu-report,$(MAKECMDGOALS)),$(abspath $(wildcard gpu-bundle)))
+ifneq ($(BUNDLE),)
+  FLAGS += -isystem $(BUNDLE)/include
+  LDFLAGS += -L$(BUNDLE)/lib -Wl,-rpath,$(BUNDLE)/lib
+endif
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
 CUDA_SOURCES := $(wildcard kernels/*/*.cu) runtime/backends/cuda.cpp
@@ -60,8 +68,8 @@ clean:
 PACKAGES_core := g++ libhwy-dev libjpeg-dev libstb-dev nlohmann-json3-dev libcli11-dev
 .PRECIOUS: $(BUILD)/packages/%
 $(BUILD)/packages/%:
-	@tools/install-packages $(PACKAGES_$*)
-	@mkdir -p $(@D) && touch $@
+	@mkdir -p $(@D)
+	@$(if $(BUNDLE),,tools/install-packages $(PACKAGES_$*) && touch $@)
 
 # The Python tools, with PyTorch, live in an environment of their own.
 VENV ?= $(BUILD)/venv
@@ -111,6 +119,5 @@ $(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY)
 $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $(LIBRARY)
 	$(link)
 
-include tests/tests.mk
--include bench/bench.mk
+include tests/tests.mk bench/bench.mk
 -include $(shell find $(BUILD)/obj $(BUILD)/emulated $(BUILD)/sanitized -name '*.d' 2>/dev/null)

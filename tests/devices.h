@@ -8,10 +8,7 @@
 
 namespace faf {
 
-inline bool has_gpu() {
-  const auto gpus = runtime::list_gpus().gpus;
-  return !gpus.empty() && gpus[0].supported;
-}
+inline bool has_gpu() { return runtime::first_supported_gpu() == 0; }
 
 // doctest cannot skip a running test, so the runner looks for this line.
 inline bool skipped(bool condition, const char* reason) {

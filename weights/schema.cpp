@@ -38,6 +38,10 @@ int width(const nlohmann::json& architecture, const std::string& key) {
 }
 
 void check_ranges(const Architecture& architecture) {
+  if (architecture.preset != "tuned" && architecture.preset != "paper" &&
+      architecture.preset != "atom") {
+    throw std::runtime_error("it names the unknown preset " + quoted(architecture.preset));
+  }
   for (int i = 0; i < 3; ++i) {
     const double alpha = architecture.alphas.at(i);
     if (alpha < 0 || alpha >= 1 || stage_split(architecture, i).low % kChannelMultiple != 0) {
@@ -89,11 +93,11 @@ Architecture read_architecture(const std::map<std::string, std::string>& metadat
   }
   try {
     const auto json = nlohmann::json::parse(entry(metadata, "architecture"));
-    const Architecture architecture = {json.at("alphas"),          width(json, "reference8"),
-                                       width(json, "reference16"), width(json, "test8"),
-                                       width(json, "test16"),      width(json, "hidden"),
-                                       json.at("template"),        json.at("gaussians"),
-                                       json.at("pixel_mean"),      json.at("pixel_std")};
+    Architecture architecture = {
+        json.at("alphas"),    width(json, "reference8"), width(json, "reference16"),
+        width(json, "test8"), width(json, "test16"),     width(json, "hidden"),
+        json.at("template"),  json.at("gaussians"),      json.at("pixel_mean"),
+        json.at("pixel_std"), entry(metadata, "preset")};
     check_ranges(architecture);
     return architecture;
   } catch (const nlohmann::json::exception& error) {

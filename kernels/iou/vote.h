@@ -4,9 +4,10 @@
 // the
 //         score at the box's centre over the peak's. The anchor has the highest RC * CC. Boxes that
 //         overlap it by more than a half give, edge by edge, sum(m CC / s^2) / sum(CC / s^2).
-// Shapes: predictions [boxes, 1]: q alone, with m the box's own edge and s = max(1 - RC, 0.05).
-//         predictions [boxes, 9]: q, then the offsets and log variances of x1, y1, x2, y2, in
-//         tenths of the box's side.
+//         kDeviationsFromIou takes the box's own edge as m, and s = max(1 - RC, 0.05).
+// Shapes: a box's predictions are q and, for kLearnedGaussians, the offsets and then the log
+// variances
+//         of x1, y1, x2, y2, in tenths of the box's side.
 #pragma once
 
 #include "kernels/core/team.h"
@@ -19,12 +20,14 @@ inline constexpr int kMaxVoters = 32;  // One for each lane of a warp.
 inline constexpr int kGaussianPredictions = 9;
 
 struct VoteBoxes {
+  enum Rule { kBestThree, kDeviationsFromIou, kLearnedGaussians };
+
   Batch batch;
   PerTarget<const Box> boxes;
   int box_count;
   PerTarget<const float> predictions;
   int predictions_per_box;
-  bool gaussian;                  // False selects the mean of the best three.
+  Rule rule;
   PerTarget<const float> scores;  // [side, side], in the boxes' coordinates.
   int side;
   PerTarget<const float> peak_score;
@@ -56,8 +59,8 @@ FAF_HD inline Ballot cast_ballot(const VoteBoxes& op, int target, int index) {
   const float* const prediction = op.predictions[target] + index * op.predictions_per_box;
   const Vec2 size = {fmaxf(box.w, 1), fmaxf(box.h, 1)};
   Ballot ballot = {{box.x, box.y, box.x + size.x, box.y + size.y}, {1, 1, 1, 1}, prediction[0]};
-  if (op.gaussian) {
-    const bool learned = op.predictions_per_box == kGaussianPredictions;
+  if (op.rule != VoteBoxes::kBestThree) {
+    const bool learned = op.rule == VoteBoxes::kLearnedGaussians;
     for (int e = 0; e < 4 && learned; ++e) {
       ballot.edges[e] += prediction[1 + e] * 0.1F * (e % 2 == 0 ? size.x : size.y);
     }
@@ -81,7 +84,7 @@ FAF_HD inline Ballot cast_ballot(const VoteBoxes& op, int target, int index) {
 
 // Whether a ballot counts, given all of them and the one with the highest merit.
 FAF_HD inline bool counts(const VoteBoxes& op, const Ballot* ballots, int index, int anchor) {
-  if (op.gaussian)
+  if (op.rule != VoteBoxes::kBestThree)
     return index == anchor || overlap(ballots[index].box(), ballots[anchor].box()) > 0.5F;
   int ahead = 0;
   for (int other = 0; other < op.box_count; ++other) {
@@ -99,8 +102,9 @@ FAF_HD inline Box tally(const float (&weighted_edges)[4], const float (&weights)
 
 inline void check(const VoteBoxes& op) {
   require(op.box_count >= 1 && op.box_count <= kMaxVoters, "box voting", "it takes 1 to 32 boxes");
-  require(op.predictions_per_box == 1 || op.predictions_per_box == kGaussianPredictions,
-          "box voting", "a box has 1 or 9 predictions");
+  require(op.predictions_per_box >=
+              (op.rule == VoteBoxes::kLearnedGaussians ? kGaussianPredictions : 1),
+          "box voting", "the rule needs more predictions for each box");
 }
 
 void run(const VoteBoxes& op, cpu::Context& context);

@@ -131,7 +131,7 @@ void build_gradient(Rig& rig, bool awkward) {
 
 struct VoteShape {
   int boxes, predictions;
-  bool gaussian;
+  ops::VoteBoxes::Rule rule;
   double max_aspect = 1.6;
   double peak = 0.75;
 };
@@ -149,7 +149,7 @@ void build_vote(Rig& rig, const VoteShape& shape) {
                                       shape.boxes,
                                       predictions.as<float>(),
                                       shape.predictions,
-                                      shape.gaussian,
+                                      shape.rule,
                                       scores.as<float>(),
                                       kSide,
                                       {rig.upload({shape.peak})},
@@ -162,12 +162,13 @@ void build_vote(Rig& rig, const VoteShape& shape) {
     for (int i = 0; i < shape.boxes; ++i) {
       rects.push_back(box_at(boxes, target, i));
       const double* const row = &predictions.start[target][i * shape.predictions];
-      rows.emplace_back(row, row + shape.predictions);
+      rows.emplace_back(row, row + (shape.rule == ops::VoteBoxes::kLearnedGaussians ? 9 : 1));
     }
     Grid relative = {kSide, kSide, 1, scores.start[target]};
     for (double& score : relative.values) score = shape.peak > 0 ? score / shape.peak : 1;
-    const Rect box = shape.gaussian ? reference::vote(rects, rows, relative, shape.max_aspect)
-                                    : reference::mean_of_best_three(rects, rows, shape.max_aspect);
+    const Rect box = shape.rule != ops::VoteBoxes::kBestThree
+                         ? reference::vote(rects, rows, relative, shape.max_aspect)
+                         : reference::mean_of_best_three(rects, rows, shape.max_aspect);
     return Values(box.begin(), box.end());
   });
 }
@@ -186,13 +187,14 @@ Cases prroi_cases() {
 }
 
 Cases vote_cases() {
-  return {vote("iou/Gaussian box voting", {10, 9, true}, true),
-          vote("voting with a full warp", {32, 9, true}),
-          vote("voting without learned deviations", {20, 1, true}),
-          vote("voting under a negative peak", {10, 1, true, 6, -0.5}),
-          vote("voting with no sound box", {10, 9, true, 1}),
-          vote("best three", {10, 9, false}),
-          vote("best three of two", {2, 1, false, 6})};
+  using enum ops::VoteBoxes::Rule;
+  return {vote("iou/Gaussian box voting", {10, 9, kLearnedGaussians}, true),
+          vote("voting with a full warp", {32, 9, kLearnedGaussians}),
+          vote("voting without learned deviations", {20, 9, kDeviationsFromIou}),
+          vote("voting under a negative peak", {10, 1, kDeviationsFromIou, 6, -0.5}),
+          vote("voting with no sound box", {10, 9, kLearnedGaussians, 1}),
+          vote("best three", {10, 9, kBestThree}),
+          vote("best three of two", {2, 1, kBestThree, 6})};
 }
 
 }  // namespace faf::cases

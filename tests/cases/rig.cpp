@@ -113,7 +113,7 @@ Values Rig::read(const Array& array, int target) const {
   return {values.begin(), values.end()};
 }
 
-std::string Rig::run_and_check() {
+std::string Rig::run_and_check(double least_tolerance) {
   if (expectations_.empty()) return "the case expects nothing";
   backend.compile(plan)();
   // The inputs are the same on every device, and some references are slow.
@@ -125,7 +125,7 @@ std::string Rig::run_and_check() {
       if (open(target) && !known.contains(label)) known[label] = expectation.expected(target);
       const Values& expected = open(target) ? known[label] : expectation.array.start[target];
       const double error = relative_error(read(expectation.array, target), expected);
-      if (!(error <= (open(target) ? expectation.tolerance : 0)))
+      if (!(error <= (open(target) ? std::max(expectation.tolerance, least_tolerance) : 0)))
         return label + ": relative error " + std::to_string(error);
     }
   }

@@ -74,7 +74,7 @@ class Rig {
   }
 
   // Runs the plan once. Returns what is wrong, or nothing.
-  std::string run_and_check();
+  std::string run_and_check(double least_tolerance = 0);
   // What the open targets' outputs hold now.
   std::vector<Values> outputs() const;
 

@@ -46,7 +46,7 @@ class Probe {
   void run(const Plan& plan, const std::string& prefix) const {
     for (const Step& step : plan.steps()) {
       Plan single;
-      std::visit([&](const auto& op) { single.add(step.name, op); }, step.op);
+      single.add(step);
       backend_.compile(single)();
       const auto* const conv = std::get_if<ops::OctaveConv>(&step.op);
       for (const ops::Frequency frequency : {ops::kHigh, ops::kLow}) {

@@ -79,6 +79,8 @@ TEST_CASE("each switch changes the boxes and still tracks") {
   for (const auto& [name, value] : {std::pair{"fused_samples", 0.0},
                                     {"fusion_beta", 10},
                                     {"voting", 0},
+                                    {"learned_gaussians", 0},
+                                    {"size_rate", 1},
                                     {"hann_window", 1},
                                     {"crop_side", 224},
                                     {"first_frame_floor", 0.9},
@@ -86,7 +88,7 @@ TEST_CASE("each switch changes the boxes and still tracks") {
                                     {"ascent_steps", 9}}) {
     CAPTURE(std::string(name));
     Options options = kCpu;
-    options.parameters.set(name, value);
+    options.parameters.emplace().set(name, value);
     const std::vector<Box> boxes = run(options);
     CHECK_FALSE(identical(boxes, usual));
     CHECK(accuracy(boxes) > 0.7F);
@@ -201,7 +203,7 @@ TEST_CASE("bad arguments are refused by name") {
                     "the image's width is 1, but must be from 2 to 16384");
   CHECK_THROWS_AS(tracker.track({image.pixels, 9, 9, PixelFormat::kRgb, 26}),
                   std::invalid_argument);
-  CHECK_THROWS_WITH(Tracker(Model::builtin(), {.parameters = {.crop_side = 300}}),
+  CHECK_THROWS_WITH(Tracker(Model::builtin(), {.parameters = Parameters{.crop_side = 300}}),
                     "crop_side is 300, but must be a whole number from 96 to 384, in steps of 32");
   CHECK_THROWS_WITH(Parameters().set("votes", 1), "there is no parameter 'votes'");
   CHECK(tracker.track(image).empty());

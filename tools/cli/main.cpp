@@ -34,6 +34,8 @@ void add_track_command(CLI::App& app, faf::cli::TrackArguments& arguments) {
       .add_option("--model", arguments.model,
                   "faf, which is built in, or a file from faftrack-convert")
       ->capture_default_str();
+  track.add_option("--preset", arguments.preset,
+                   "tuned, paper or atom (default: the one that the model names)");
   track.add_flag("--exact", arguments.exact,
                  "On the CPU, convolve in float instead of 8-bit integers");
   track

@@ -30,20 +30,18 @@ Device parse_device(const std::string& text) {
   throw std::invalid_argument("--device " + text + " is not auto, cpu, cuda or cuda:N");
 }
 
-Options make_options(const TrackArguments& arguments) {
-  Options options = {.device = parse_device(arguments.device),
-                     .threads = arguments.threads,
-                     .seed = static_cast<uint64_t>(arguments.seed),
-                     .exact_cpu = arguments.exact};
+Parameters make_parameters(const TrackArguments& arguments, const Model& model) {
+  Parameters parameters =
+      arguments.preset ? Parameters::preset(*arguments.preset) : model.parameters();
   for (const std::string& setting : arguments.settings) {
     const size_t equals = setting.find('=');
     double value = 0;
     if (equals == std::string::npos || !parse_all(setting.substr(equals + 1), value)) {
       throw std::invalid_argument("--set " + setting + " is not NAME=NUMBER");
     }
-    options.parameters.set(setting.substr(0, equals), value);
+    parameters.set(setting.substr(0, equals), value);
   }
-  return options;
+  return parameters;
 }
 
 // A line that rewrites itself on a terminal, and is wiped when the run ends in any way.
@@ -82,17 +80,22 @@ void summarise(const Tracker& tracker, const io::Sequence& sequence, const io::T
 }  // namespace
 
 void track(const TrackArguments& arguments) {
-  const Options options = make_options(arguments);
+  const bool builtin = arguments.model == "faf";
+  const Model model = builtin ? Model::builtin() : Model::load(arguments.model);
+  const Options options = {.device = parse_device(arguments.device),
+                           .threads = arguments.threads,
+                           .seed = static_cast<uint64_t>(arguments.seed),
+                           .exact_cpu = arguments.exact,
+                           .parameters = make_parameters(arguments, model)};
   const io::Sequence sequence = io::open_sequence(
       arguments.input, arguments.box ? std::optional(io::parse_box(*arguments.box)) : std::nullopt);
-  const bool builtin = arguments.model == "faf";
   io::ResultWriter writer(arguments.out, arguments.format == "jsonl" ? io::ResultFormat::kJsonLines
                                                                      : io::ResultFormat::kText);
   for (const auto& frame : sequence.frames) writer.protect(frame);
   for (const auto& truth : sequence.truth_files) writer.protect(truth);
   if (!builtin) writer.protect(arguments.model);
 
-  Tracker tracker(builtin ? Model::builtin() : Model::load(arguments.model), options);
+  Tracker tracker(model, options);
   io::Timing timing = {};
   {
     // Rows on the same terminal are progress enough.

@@ -17,6 +17,7 @@ struct TrackArguments {
   int threads = 0;
   int64_t seed = 0;
   std::string model = "faf";
+  std::optional<std::string> preset;
   bool exact = false;
   std::vector<std::string> settings;
 };

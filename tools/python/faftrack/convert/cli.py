@@ -12,7 +12,7 @@ def convert(source: Path, destination: Path) -> None:
     """The destination is either complete or left as it was."""
     if destination.exists() and destination.samefile(source):
         raise ValueError("the output would overwrite it")
-    content = model_file(read_checkpoint(source))
+    content = model_file(read_checkpoint(source), "tuned")
     destination.parent.mkdir(parents=True, exist_ok=True)
     partial = destination.with_name(f"{destination.name}.partial")
     try:

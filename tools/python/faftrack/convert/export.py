@@ -48,7 +48,7 @@ def _fold(name: str, layer: nn.Module) -> dict[str, Tensor]:
 
 
 @torch.no_grad()
-def model_file(net: FafNet) -> bytes:
+def model_file(net: FafNet, preset: str) -> bytes:
     """Batch norm is folded in. Matrices are stored as halves, vectors as floats."""
     tensors = {}
     for layer_name, layer in net.named_modules():
@@ -61,6 +61,7 @@ def model_file(net: FafNet) -> bytes:
     metadata = {
         "format_version": str(FORMAT_VERSION),
         "tracker": "faf",
+        "preset": preset,
         "architecture": json.dumps(architecture),
     }
     return safetensors.torch.save(tensors, metadata)

@@ -28,7 +28,8 @@ class Recipe:
     steps: int
     decay_steps: int
     warmup_steps: int = 100
-    crop_sides: Sequence[int] = (160, 192, 160, 256, 160)
+    batch_norm_steps: int = 7000
+    crop_sides: Sequence[int] = (160, 192, 160, 256, 192)
     batch_pixels: int = 32 * 160**2
     learning_rate: float = 2e-3
     weight_decay: float = 0.03

@@ -75,7 +75,9 @@ class Run:
     def _measure(self, number: int, held_back: bool) -> dict[str, Tensor]:
         torch.manual_seed(self._recipe.seed * 2**32 + number)
         batch = Batch(*(x.to(self._device) for x in self._batches.draw(number, held_back)))
-        self._objective.train(not held_back)
+        # Batch statistics speed up the early steps. Later they only add noise, as a batch is a
+        # few crops of one size.
+        self._objective.train(not held_back and number < self._recipe.batch_norm_steps)
         with torch.autocast(self._device.type, torch.bfloat16, self._recipe.bfloat16):
             measures: dict[str, Tensor] = self._objective(batch, self._teacher)
         return measures

@@ -112,6 +112,13 @@ def _part_of(outline: Points, rng: Generator) -> Points:
     return box_outline(*corner, *(corner + size))
 
 
+def _with_margins(outline: Points, margins: NDArray[np.float64]) -> Points:
+    """Stretches the outline so that its box's edges move out by these shares of its sides."""
+    start, extent = outline.min(0), np.ptp(outline, axis=0)
+    stretched = start - margins[0] * extent + (outline - start) * (1 + margins.sum(0))
+    return np.asarray(stretched, np.float32)
+
+
 def _choose_sightings(track: Track, rng: Generator) -> tuple[Sighting, Sighting]:
     count = len(track.sightings)
     first = int(rng.integers(count))
@@ -129,12 +136,15 @@ def make_pair(track: Track, other: Pixels, side: int, rng: Generator) -> list[Vi
     still = len(track.sightings) == 1
     mirror, grey = rng.random() < 0.5, rng.random() < 0.15
     shrink = rng.uniform(1, 3) if rng.random() < 0.4 else 0
+    # People draw loose or tight boxes. The same habit in both views teaches the predictor to keep it.
+    margins = rng.normal(-0.01, 0.09, (2, 2)).clip(-0.2, 0.2) * (rng.random() < 0.35)
     views = []
     for sighting in sightings:
+        outline = _with_margins(sighting.outline, margins)
         turn = rng.normal(0, 0.5 if rng.random() < 0.15 else 0.08)
-        linear = _linear_map(sighting.outline, mirror ^ (rng.random() < 0.12), turn, rng)
+        linear = _linear_map(outline, mirror ^ (rng.random() < 0.08), turn, rng)
         bend = rng.uniform(0, 3.5 if still else 1)
-        sources, box = _warp(sighting.outline, linear, bend, side, rng)
+        sources, box = _warp(outline, linear, bend, side, rng)
         border = _choose_border(images[sighting.image], sighting.outline, rng)
         crop = _sample(images[sighting.image], sources, border)
         if sighting.mask is not None and rng.random() < 0.25:

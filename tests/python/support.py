@@ -1,0 +1,73 @@
+"""What the Python tests share."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from faftrack.nets.faf import FafNet
+from faftrack.train.proposals import overlap
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD_NAME = os.environ.get("FAF_BUILD", "build")
+BUILD = ROOT / BUILD_NAME
+FAFTRACK = BUILD / "faftrack"
+CONVERT = Path(sys.executable).with_name("faftrack-convert")
+# Real OTB sequences, which are not part of the project.
+OTB = Path(os.environ.get("FAF_OTB", ROOT.parent / "shared/sequences/OTB"))
+
+
+def run(*command, check=True, **options):
+    result = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+    assert not check or result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def refusal(*command):
+    """The one line that a failing command prints."""
+    result = run(*command, check=False)
+    assert result.returncode == 1
+    assert len(result.stderr.splitlines()) == 1, result.stderr
+    return result.stderr
+
+
+def parse_boxes(text):
+    return np.array(text.replace(",", " ").split(), float).reshape(-1, 4)
+
+
+def truth_of(sequence):
+    return parse_boxes((sequence / "groundtruth_rect.txt").read_text())
+
+
+def overlaps(a, b):
+    assert a.shape == b.shape
+    return overlap(torch.from_numpy(a), torch.from_numpy(b)).numpy()
+
+
+def excerpt(sequence, folder, frames):
+    """A copy of a sequence's first frames and rows."""
+    (folder / "img").mkdir(parents=True)
+    for image in sorted((sequence / "img").iterdir(), key=lambda path: int(path.stem))[:frames]:
+        shutil.copyfile(image, folder / "img" / image.name)
+    np.savetxt(folder / "groundtruth_rect.txt", truth_of(sequence)[:frames], "%g", ",")
+    return folder
+
+
+def random_net(architecture):
+    """Every batch norm has statistics of its own, so that a mistake in folding them shows."""
+    torch.manual_seed(1)
+    net = FafNet(architecture).eval().requires_grad_(False)
+    for layer in net.modules():
+        if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+            layer.weight.uniform_(0.8, 1.6)
+            layer.bias.uniform_(-0.2, 0.3)
+            layer.running_mean.uniform_(-0.2, 0.2)
+            layer.running_var.uniform_(0.5, 1.5)
+    for gains in net.iou.parameters(recurse=False):
+        gains.uniform_(0.5, 1.5)
+    return net

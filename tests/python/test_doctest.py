@@ -1,0 +1,23 @@
+"""Runs each C++ test case as a test of its own, so that there is one report for everything."""
+
+import pytest
+from support import BUILD, run
+
+
+def cases(program, *filters):
+    listing = run(BUILD / "tests" / program, "--list-test-cases", *filters).stdout.splitlines()
+    names = [line for line in listing if not line.startswith(("[doctest]", "="))]
+    assert names
+    return [(program, name) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("program", "name"),
+    [*cases("native"), *cases("sanitized", "--test-suite=gpu"), *cases("fragments")],
+)
+def test_cpp(program, name):
+    output = run(BUILD / "tests" / program, "--test-case=" + name.replace(",", r"\,")).stdout
+    if "SKIPPED: " in output:
+        assert program == "native"
+        pytest.skip(output.split("SKIPPED: ")[1].splitlines()[0])
+    assert "test cases: 1 | 1 passed" in " ".join(output.split())

@@ -1,0 +1,95 @@
+"""The C++ networks against the PyTorch ones, layer by layer, through the converter."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import torch
+from support import BUILD, random_net, run
+
+from faftrack.convert.cli import convert
+from faftrack.nets.architecture import ATOM, Architecture
+from faftrack.nets.backbone import Block
+from faftrack.nets.iou_net import pool_levels
+from faftrack.nets.octave import OctaveConv
+
+ARCHITECTURES = {
+    "default": Architecture(),
+    "atom": ATOM,
+    "mixed": Architecture((0.25, 0, 0.75), 32, 16, 48, 16, 32),
+}
+# Program, device, crop side, and the error allowed in a layer, as a share of its RMS value.
+# Model files hold halves, which accounts for the float figure.
+DEVICES = {
+    "float": ("probe", "float", 288, 1.5e-3),
+    "int8": ("probe", "int8", 160, 5e-2),
+    "emulated": ("probe-emulated", "cuda", 96, 3e-3),
+}
+SIDE_OF_BOXES = 96
+BOXES = [[30, 25, 40, 44], [28.5, 27.2, 41, 38], [-9.5, 40.3, 50.5, 70], [50.1, 20.9, 17, 33]]
+
+
+def record_layers(net, into):
+    """Each convolution's output as the runtime has it: after the shortcut and the ReLU."""
+    for name, layer in net.named_modules():
+        fused_into_block = name.endswith(("conv2", "shortcut"))
+        as_dense = name.startswith(("iou.summary", "iou.modulation"))
+        if isinstance(layer, Block | OctaveConv) and not fused_into_block and not as_dense:
+            key = f"{name}.conv2" if isinstance(layer, Block) else name
+
+            def hook(_layer, _inputs, output, key=key):
+                for side, values in output.relu()._asdict().items():
+                    if values is not None:
+                        into[f"{key}.{side}"] = values.permute(0, 2, 3, 1)
+
+            layer.register_forward_hook(hook)
+
+
+def expected_outputs(net, images, boxes):
+    layers, expected = {}, {}
+    record_layers(net, layers)
+    features = net.backbone(images[0])
+    modulation = net.iou.modulation(features, net.iou.test_maps(features), boxes[:1])
+    for name, values in layers.items():
+        if net.architecture.template or not name.startswith("iou.test"):
+            expected[f"reference.{name}"] = values
+    layers.clear()
+
+    proposals = boxes[None, 1:].clone().requires_grad_()
+    pooled = pool_levels(net.iou.test_maps(net.backbone(images[1])), proposals)
+    net.iou.predictor.register_forward_hook(lambda _, inputs, __: expected.update(hidden=inputs[0]))
+    predictions = net.iou.predict(pooled, modulation)
+    predictions[..., 0].sum().backward()
+    return expected | {
+        **{f"test.{name}": values for name, values in layers.items()},
+        "modulation8": modulation.at8.expand_as(pooled.at8[:, :1]),
+        "modulation16": modulation.at16.expand_as(pooled.at16[:, :1]),
+        "predictions": predictions,
+        "box_gradients": proposals.grad,
+    }
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_every_layer_and_the_box_gradient_match(tmp_path, architecture, device):
+    program, device_name, side, tolerance = DEVICES[device]
+    net = random_net(ARCHITECTURES[architecture])
+    torch.save({"architecture": asdict(net.architecture), "net": net.state_dict()}, tmp_path / "pt")
+    convert(tmp_path / "pt", tmp_path / "model")
+    # Coarse noise under fine noise, so that the deep maps still vary from place to place.
+    coarse = torch.nn.functional.interpolate(2 * torch.randn(2, 3, 6, 6), side)
+    images = (coarse + torch.randn(2, 3, side, side))[:, None]
+    boxes = torch.tensor(BOXES) * side / SIDE_OF_BOXES
+    for name, image in zip(("reference", "test"), images, strict=True):
+        np.pad(image[0].permute(1, 2, 0), [(0, 0), (0, 0), (0, 1)]).tofile(tmp_path / name)
+    boxes.numpy().tofile(tmp_path / "boxes")
+
+    run(BUILD / "tests" / program, tmp_path / "model", device_name, side, tmp_path)
+    expected = expected_outputs(net, images, boxes)
+    assert {path.stem for path in tmp_path.glob("*.out")} == set(expected)
+    for name, values in expected.items():
+        wanted = values.detach().flatten().numpy()
+        error = np.linalg.norm(np.fromfile(tmp_path / f"{name}.out", np.float32) - wanted)
+        # The gradient is a difference of like terms, and jumps when a hidden unit crosses zero.
+        allowed = tolerance * (8 if name == "box_gradients" else 1)
+        assert error < allowed * np.linalg.norm(wanted), name

@@ -1,0 +1,29 @@
+"""Whole tracks: the emulated CUDA back end, and accuracy on real sequences."""
+
+import numpy as np
+import pytest
+from support import BUILD, FAFTRACK, OTB, excerpt, overlaps, parse_boxes, run, truth_of
+
+GUARDED = ("Bird2", "Couple", "Crossing", "Dancer2", "David", "Man")
+MIN_MEAN_AUC = 0.68
+
+
+def test_emulated_cuda_tracks_as_the_cpu_does(tmp_path, rendered):
+    clip = excerpt(OTB / "Couple" if OTB.exists() else rendered, tmp_path, 21)
+    cpu = parse_boxes(run(FAFTRACK, "track", clip, "--device=cpu", "--exact").stdout)
+    result = run(BUILD / "tests/faftrack-emulated", "track", clip, "--device=cuda")
+    assert "emulated" in result.stderr
+    agreement = overlaps(parse_boxes(result.stdout), cpu)[1:]
+    print(f"mean overlap {agreement.mean():.4f}, least {agreement.min():.4f}")
+    assert agreement.mean() > 0.95
+    assert overlaps(cpu, truth_of(clip)).mean() > 0.6
+
+
+@pytest.mark.skipif(not OTB.exists(), reason="no OTB sequences; FAF_OTB names their folder")
+def test_accuracy_on_real_sequences():
+    aucs = {}
+    for name in GUARDED:
+        boxes = parse_boxes(run(FAFTRACK, "track", OTB / name).stdout)
+        aucs[name] = (overlaps(boxes, truth_of(OTB / name))[:, None] > np.linspace(0, 1, 21)).mean()
+    assert min(aucs.values()) > 0.5, aucs
+    assert np.mean([*aucs.values()]) > MIN_MEAN_AUC, aucs
