@@ -17,7 +17,7 @@ RUNS_A_ROUND = 30
 
 
 class Graph:
-    """ATOM's per-frame layers with batch norm folded in. Their time does not depend on the weights."""
+    """ATOM's per-frame layers with batch norm folded in. Random weights take as long."""
 
     def __init__(self) -> None:
         self._nodes: list[NodeProto] = []

@@ -88,6 +88,8 @@ Architecture read_architecture(const std::map<std::string, std::string>& metadat
     throw std::runtime_error("it has format version " + quoted(version) +
                              ", but this release reads " + std::to_string(kFormatVersion));
   }
+  if (entry(metadata, "tracker") == "none")
+    throw std::runtime_error("it is a backbone for training, not a tracker");
   if (const std::string& tracker = entry(metadata, "tracker"); tracker != "faf") {
     throw std::runtime_error("it is for the unknown tracker " + quoted(tracker));
   }

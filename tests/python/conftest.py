@@ -1,5 +1,12 @@
+import os
+
 import pytest
+import torch
 from support import BUILD, run
+
+# These networks are small, and PyTorch's spinning threads crawl on a busy machine.
+os.environ["OMP_NUM_THREADS"] = "1"
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")

@@ -71,3 +71,24 @@ def random_net(architecture):
     for gains in net.iou.parameters(recurse=False):
         gains.uniform_(0.5, 1.5)
     return net
+
+
+def random_images(side):
+    """A reference and a test image. Coarse noise makes the deep maps vary from place to place."""
+    coarse = nn.functional.interpolate(2 * torch.randn(2, 3, 6, 6), side)
+    return (coarse + torch.randn(2, 3, side, side))[:, None]
+
+
+def probe(program, model, device, images, boxes):
+    """Every layer's output from C++, channels last. The first box is the reference's."""
+    folder = model.parent
+    for name, image in zip(("reference", "test"), images, strict=True):
+        np.pad(image[0].permute(1, 2, 0), [(0, 0), (0, 0), (0, 1)]).tofile(folder / name)
+    boxes.numpy().tofile(folder / "boxes")
+    run(BUILD / "tests" / program, model, device, images.shape[-1], folder)
+    return {path.stem: np.fromfile(path, np.float32) for path in folder.glob("*.out")}
+
+
+def relative_error(actual, expected):
+    wanted = expected.detach().flatten().numpy()
+    return np.linalg.norm(actual - wanted) / np.linalg.norm(wanted)

@@ -6,6 +6,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+
 from support import FAFTRACK, ROOT, excerpt, overlaps, parse_boxes, refusal, run, truth_of
 
 FRAMES = 12
@@ -74,7 +75,13 @@ def test_out_may_be_a_link_or_a_device(clip, clean, tmp_path):
 
 def test_the_model_file_tracks_as_the_built_in_model(clip, clean):
     assert track(clip, "--model", ROOT / "weights/faf.safetensors") == clean
-    assert track(clip, "--set", "voting=0") != clean
+    assert track(clip, "--preset", "tuned") == clean
+
+
+def test_presets_are_starting_points_for_set(clip, clean):
+    paper, atom = (track(clip, "--preset", name) for name in ("paper", "atom"))
+    assert len({clean, paper, atom}) == 3
+    assert track(clip, "--set=voting=0", "--preset=paper", "--set", "fused_samples=0") == atom
 
 
 def test_stray_files_and_the_style_of_names_change_nothing(clip, clean):
@@ -148,6 +155,7 @@ def test_an_empty_first_truth_file_is_passed_over(clip, clean):
         (["--threads", "-1"], "threads is -1"),
         (["--format", "xml"], "xml"),
         (["--set", "voting=2"], "voting is 2"),
+        (["--preset", "best"], "no preset 'best'"),
         (["--set", "voting"], "NAME=NUMBER"),
         (["--model", "no\nsuch"], "model no?such: No such file"),
         (["--model", ROOT / "README.md"], "README.md: not a safetensors file"),

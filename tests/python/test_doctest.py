@@ -1,6 +1,7 @@
 """Runs each C++ test case as a test of its own, so that there is one report for everything."""
 
 import pytest
+
 from support import BUILD, run
 
 

@@ -2,16 +2,15 @@
 
 from dataclasses import asdict
 
-import numpy as np
 import pytest
 import torch
-from support import BUILD, random_net, run
 
 from faftrack.convert.cli import convert
 from faftrack.nets.architecture import ATOM, Architecture
 from faftrack.nets.backbone import Block
 from faftrack.nets.iou_net import pool_levels
 from faftrack.nets.octave import OctaveConv
+from support import probe, random_images, random_net, relative_error
 
 ARCHITECTURES = {
     "default": Architecture(),
@@ -76,20 +75,13 @@ def test_every_layer_and_the_box_gradient_match(tmp_path, architecture, device):
     net = random_net(ARCHITECTURES[architecture])
     torch.save({"architecture": asdict(net.architecture), "net": net.state_dict()}, tmp_path / "pt")
     convert(tmp_path / "pt", tmp_path / "model")
-    # Coarse noise under fine noise, so that the deep maps still vary from place to place.
-    coarse = torch.nn.functional.interpolate(2 * torch.randn(2, 3, 6, 6), side)
-    images = (coarse + torch.randn(2, 3, side, side))[:, None]
+    images = random_images(side)
     boxes = torch.tensor(BOXES) * side / SIDE_OF_BOXES
-    for name, image in zip(("reference", "test"), images, strict=True):
-        np.pad(image[0].permute(1, 2, 0), [(0, 0), (0, 0), (0, 1)]).tofile(tmp_path / name)
-    boxes.numpy().tofile(tmp_path / "boxes")
-
-    run(BUILD / "tests" / program, tmp_path / "model", device_name, side, tmp_path)
+    actual = probe(program, tmp_path / "model", device_name, images, boxes)
     expected = expected_outputs(net, images, boxes)
-    assert {path.stem for path in tmp_path.glob("*.out")} == set(expected)
+    assert set(actual) == set(expected)
     for name, values in expected.items():
-        wanted = values.detach().flatten().numpy()
-        error = np.linalg.norm(np.fromfile(tmp_path / f"{name}.out", np.float32) - wanted)
-        # The gradient is a difference of like terms, and jumps when a hidden unit crosses zero.
-        allowed = tolerance * (8 if name == "box_gradients" else 1)
-        assert error < allowed * np.linalg.norm(wanted), name
+        # The gradient jumps when rounding moves a hidden unit across zero. The share of such
+        # units goes with the rounding error, so the jump goes with its root.
+        allowed = tolerance**0.5 if name == "box_gradients" else tolerance
+        assert relative_error(actual[name], values) < allowed, name

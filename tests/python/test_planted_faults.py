@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from support import BUILD, BUILD_NAME, ROOT, run
 
 CONV = ("conv/octave_conv.cu", "CUDA convolution")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support import BUILD, FAFTRACK, OTB, excerpt, overlaps, parse_boxes, run, truth_of
 
 GUARDED = ("Bird2", "Couple", "Crossing", "Dancer2", "David", "Man")

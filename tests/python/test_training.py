@@ -10,15 +10,18 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
-from support import CONVERT, FAFTRACK, excerpt, parse_boxes, random_net, refusal, run
 
-from faftrack.nets.architecture import ATOM
+from faftrack.convert.reader import read_weights
+from faftrack.convert.verify import verify
+from faftrack.nets.architecture import Architecture
 from faftrack.nets.iou_net import Levels
-from faftrack.train import datasets
-from faftrack.train.batches import Batches
+from faftrack.train.batches import READERS, Batches
+from faftrack.train.optimiser import learning_rate
 from faftrack.train.proposals import fuse_samples, overlap
 from faftrack.train.recipe import read_recipe
 from faftrack.train.run import Run
+from foreign_layouts import resnet_state
+from support import CONVERT, FAFTRACK, ROOT, excerpt, parse_boxes, run
 
 RECIPE = """
 teacher = "{folder}/teacher.safetensors"
@@ -37,21 +40,6 @@ test8 = 16
 test16 = 16
 hidden = 32
 """
-OURS_TO_TIMM = {
-    "stem.paths.hh": "conv1",
-    "stem.norm_high": "bn1",
-    "shortcut.paths.hh": "downsample.0",
-    "shortcut.norm_high": "downsample.1",
-    "conv1.norm_high": "bn1",
-    "conv2.norm_high": "bn2",
-    ".paths.hh": "",
-}
-
-
-def timm_name(name):
-    for ours, theirs in OURS_TO_TIMM.items():
-        name = name.replace(ours, theirs)
-    return name
 
 
 @pytest.fixture(scope="module")
@@ -66,15 +54,20 @@ def data(tmp_path_factory):
         cv2.ellipse(mask, ((200, 200), rng.uniform(40, 90, 2).tolist(), 9.0 * number), 255, -1)
         cv2.imwrite(str(folder / f"photos/{number}.jpg"), mask)
         cv2.imwrite(str(folder / f"masks/{number}.png"), mask)
-    teacher = random_net(ATOM).backbone.state_dict()
-    save_file({timm_name(k): v for k, v in teacher.items()}, folder / "teacher.safetensors")
+    save_file(resnet_state(), folder / "teacher.safetensors")
     (folder / "recipe.toml").write_text(RECIPE.format(folder=folder))
     return folder
 
 
 @pytest.fixture(scope="module")
 def trained(data):
-    run(Path(sys.executable).with_name("faftrack-train"), data / "recipe.toml", data, data / "run")
+    run(
+        Path(sys.executable).with_name("faftrack-train"),
+        data / "recipe.toml",
+        data,
+        data / "run",
+        "--device=cpu",
+    )
     return data / "run"
 
 
@@ -87,8 +80,7 @@ def test_the_losses_fall_and_a_resumed_run_equals_an_unbroken_one(data, trained,
     assert late["distil16"] < early["distil16"]
     assert late["iou"] < early["iou"]
     resumed, unbroken = (torch.load(f / "checkpoint.pt", "cpu")["net"] for f in (tmp_path, trained))
-    if not torch.cuda.is_available():  # Otherwise the unbroken run was on the GPU.
-        torch.testing.assert_close(resumed, unbroken, rtol=0, atol=0)
+    torch.testing.assert_close(resumed, unbroken, rtol=0, atol=0)
 
 
 def test_the_checkpoint_converts_and_tracks(trained, rendered, tmp_path):
@@ -97,24 +89,6 @@ def test_the_checkpoint_converts_and_tracks(trained, rendered, tmp_path):
     result = run(FAFTRACK, "track", clip, "--model", tmp_path / "new/model.safetensors")
     assert np.isfinite(parse_boxes(result.stdout)).sum() == 20
     assert result.stdout != run(FAFTRACK, "track", clip).stdout
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda c: c["net"].pop("iou.predictor.bias"), "'iou.predictor.bias' is missing"),
-        (lambda c: c["net"]["iou.template8"].fill_(np.nan), "'iou.template8' holds NaN"),
-        (lambda c: c["architecture"].update(hidden=64), "has shape [32, 400], not [64, 400]"),
-        (lambda c: c.pop("architecture"), "not a checkpoint that faftrack-train wrote"),
-        (lambda c: c.update(code=Path("anything")), "plain tensors"),
-    ],
-)
-def test_a_bad_checkpoint_is_named_and_leaves_no_output(trained, tmp_path, change, cause):
-    content = torch.load(trained / "checkpoint.pt", "cpu")
-    change(content)
-    torch.save(content, tmp_path / "bad.pt")
-    assert cause in refusal(CONVERT, tmp_path / "bad.pt", tmp_path / "out")
-    assert [path.name for path in tmp_path.iterdir()] == ["bad.pt"]
 
 
 def test_boxes_stay_on_their_objects_through_augmentation(data):
@@ -140,39 +114,52 @@ def test_fusion_blends_a_positive_with_a_negative():
     assert shares[:, 0].var().item() == pytest.approx(1 / 12, rel=0.15)
 
 
-def corners_of(tracks):
-    outlines = [track.sightings[0].outline for track in tracks]
-    return [[*outline.min(0), *outline.max(0)] for outline in outlines]
+def test_training_goes_on_from_the_shipped_weights(data, tmp_path):
+    """One tiny step must leave the shipped network as it was."""
+    shipped = ROOT / "weights/faf.safetensors"
+    changes = {
+        "architecture": Architecture(),
+        "start_from": str(shipped),
+        "learning_rate": 1e-9,
+        "batch_norm_steps": 0,
+    }
+    recipe = replace(read_recipe(data / "recipe.toml"), steps=1, **changes)
+    Run(recipe, data, tmp_path, torch.device("cpu")).train()
+    assert verify(read_weights(tmp_path / "checkpoint.pt"), shipped.read_bytes()) < 5e-3
+    assert (tmp_path / "curves.png").stat().st_size > 0
 
 
-def test_each_layout_gives_its_boxes(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content) if isinstance(content, str) else cv2.imwrite(str(path), content)
+def test_the_papers_recipe_trains_the_predictor_alone(data, tmp_path):
+    small = read_recipe(data / "recipe.toml")
+    sizes = {"sources": small.sources, "crop_sides": [96], "batch_pixels": 1, "bfloat16": False}
+    recipe = replace(read_recipe(ROOT / "tools/recipes/paper.toml"), steps=2, **sizes)
+    Run(recipe, data, tmp_path, torch.device("cpu")).train(workers=1)
+    image = torch.randn(1, 3, 96, 96)
+    before, after = (read_weights(p) for p in (Path(recipe.start_from), tmp_path / "checkpoint.pt"))
+    torch.testing.assert_close(after.backbone(image), before.backbone(image), rtol=0, atol=1e-4)
+    assert after.net.architecture.test8 == 256
+    rates = [learning_rate(replace(recipe, steps=40000), step) for step in (0, 14999, 15000, 39999)]
+    assert rates == pytest.approx([1e-3, 1e-3, 2e-4, 4e-5])
 
-    def bndbox(*edges):
-        names = ("xmin", "ymin", "xmax", "ymax")
-        return f"<bndbox>{''.join(f'<{n}>{e}</{n}>' for n, e in zip(names, edges, strict=True))}</bndbox>"
 
-    mask = np.zeros((100, 200), np.uint8)
-    mask[20:60, 10:50] = 255
-    write("images/a.jpg", mask)
-    write("labels/a.txt", "0 0.15 0.4 0.2 0.4\n")
-    head = f"<part><name>head</name>{bndbox(11, 21, 30, 40)}</part>"
-    hard = f"<object><difficult>1</difficult>{bndbox(1, 1, 90, 90)}</object>"
-    write("labels/a.xml", f"<a><object>{head}{bndbox(11, 21, 50, 60)}</object>{hard}</a>")
-    write("images/davis/0.jpg", mask)
-    write("labels/davis/0.png", mask)
-    for frame in range(1, 11):
-        write(f"mot/clip/img1/{frame:06d}.jpg", mask)
-    # The second person is hidden behind the first.
-    rows = [f"{f},1,11,21,40,40,1,1\n{f},2,11,15,40,40,1,1\n" for f in range(1, 11)]
-    write("mot/clip/gt/gt.txt", "".join(rows))
+@pytest.mark.parametrize("path", sorted((ROOT / "tools/recipes").rglob("*.toml")), ids=str)
+def test_each_recipe_names_known_layouts_and_files(path):
+    recipe = read_recipe(path)
+    assert {source.layout for source in recipe.sources} <= set(READERS)
+    assert not recipe.start_from or Path(recipe.start_from).is_file()
 
-    folders = (tmp_path / "images", tmp_path / "labels")
-    assert corners_of(datasets.read_voc(*folders)) == [[10, 20, 50, 60]]
-    assert corners_of(datasets.read_voc_heads(*folders)) == [[10, 20, 30, 40]]
-    assert corners_of(datasets.read_yolo(*folders)) == [[10, 20, 50, 60]]
-    assert corners_of(datasets.read_davis(*folders)) == [[10.5, 20.5, 49.5, 59.5]]
-    assert corners_of(datasets.read_mot(tmp_path / "mot", tmp_path / "mot")) == [[10, 20, 50, 60]]
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("stepz = 1", "stepz"),
+        ("steps = '9'", "steps must be of type int"),
+        ("crop_sides = [100]", "multiples of 32"),
+        ("architecture = { hidden = 100 }", "multiples of 16"),
+        ("steps = ", "line 2"),
+    ],
+)
+def test_a_bad_recipe_is_named(data, tmp_path, setting, cause):
+    (tmp_path / "bad.toml").write_text(f"extends = '{data}/recipe.toml'\n{setting}\n")
+    with pytest.raises(ValueError, match=f"bad.toml: .*{cause}"):
+        read_recipe(tmp_path / "bad.toml")

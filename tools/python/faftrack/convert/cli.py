@@ -4,37 +4,46 @@ import argparse
 import sys
 from pathlib import Path
 
-from faftrack.convert.checkpoint import read_checkpoint
-from faftrack.convert.export import model_file
+from faftrack.convert.model_file import write_model
+from faftrack.convert.reader import read_weights
+from faftrack.convert.verify import verify
+from faftrack.nets.faf import FafNet
 
 
-def convert(source: Path, destination: Path) -> None:
-    """The destination is either complete or left as it was."""
-    if destination.exists() and destination.samefile(source):
-        raise ValueError("the output would overwrite it")
-    content = model_file(read_checkpoint(source), "tuned")
-    destination.parent.mkdir(parents=True, exist_ok=True)
+def convert(source: Path, destination: Path) -> str:
+    """Returns a summary. The destination is either complete or left as it was."""
     partial = destination.with_name(f"{destination.name}.partial")
+    if any(path.exists() and path.samefile(source) for path in (destination, partial)):
+        raise ValueError(f"{source}: the output would overwrite it")
+    weights = read_weights(source)
+    try:
+        content = write_model(weights)
+        difference = verify(weights, content)
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from error
+    destination.parent.mkdir(parents=True, exist_ok=True)
     try:
         partial.write_bytes(content)
         partial.replace(destination)
     finally:
         partial.unlink(missing_ok=True)
+    tracks = isinstance(weights.net, FafNet)
+    kind = f"a tracker with preset {weights.preset}" if tracks else "a backbone, for training only"
+    return f"{destination}: {kind}, {len(content) / 1e6:.1f} MB, within {difference:.0e} of PyTorch"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="faftrack-convert",
-        description="Turn a checkpoint into a model for `faftrack --model`.",
+        description="Turn a checkpoint into a model for `faftrack track --model`.",
     )
-    parser.add_argument("source", metavar="IN", type=Path, help="a checkpoint from faftrack-train")
+    kinds = "from faftrack-train, pytracking's ATOM, or a torchvision or timm ResNet-18"
+    parser.add_argument("source", metavar="IN", type=Path, help=kinds)
     parser.add_argument("destination", metavar="OUT", type=Path, help="the .safetensors to write")
     arguments = parser.parse_args()
     try:
-        convert(arguments.source, arguments.destination)
-    except ValueError as error:
-        sys.exit(f"faftrack-convert: {arguments.source}: {error}")
-    except OSError as error:
+        print(convert(arguments.source, arguments.destination), file=sys.stderr)
+    except (OSError, ValueError) as error:
         sys.exit(f"faftrack-convert: {error}")
 
 

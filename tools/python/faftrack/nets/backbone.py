@@ -40,7 +40,7 @@ class Backbone(nn.Module):
         super().__init__()
         stem, joined = Split(STAGE_CHANNELS[0]), Split(STAGE_CHANNELS[2])
         one, two, three = map(Split.of, STAGE_CHANNELS, alphas)
-        self.split8 = two
+        self.alphas, self.split8 = alphas, two
         self.stem = OctaveConv(Split(3), stem, 7, 2)
         self.layer1 = nn.Sequential(Block(stem, one, one, 1), Block(one, one, one, 1))
         self.layer2 = nn.Sequential(Block(one, two, two, 2), Block(two, two, two, 1))

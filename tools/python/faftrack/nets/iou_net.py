@@ -94,10 +94,11 @@ class IouNet(nn.Module):
             (factors16 + self.template16 * target.at16).to(target.at16.dtype),
         )
 
-    def predict(self, pooled: Levels, modulation: Levels) -> Tensor:
+    def predict(self, pooled: Levels, modulation: Levels, dropout: float = 0) -> Tensor:
         """[N, B, 1 or 9]: 2 IoU - 1, then offsets and log variances of x1, y1, x2, y2."""
         at8 = self.dense8(pooled.at8 * modulation.at8)
         at16 = self.dense16(pooled.at16 * modulation.at16)
+        hidden = nn.functional.dropout(torch.cat([at8, at16], -1), dropout, dropout > 0)
         with torch.autocast(at8.device.type, enabled=False):
-            outputs: Tensor = self.predictor(torch.cat([at8, at16], -1).float())
+            outputs: Tensor = self.predictor(hidden.float())
         return outputs

@@ -1,20 +1,36 @@
 """Draws batches of view pairs. A batch depends on the seed and its number alone."""
 
 import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.data import Dataset
 
-from faftrack.train.datasets import READERS, Track
+from faftrack.train import clips, photos
 from faftrack.train.recipe import Recipe
-from faftrack.train.views import TRACKER_CROP_SIDE, View, make_pair
+from faftrack.train.tracks import Track
+from faftrack.train.views import TRACKER_CROP_SIDE, View, make_pair, make_plain_pair
 
 # The teacher reads each crop this many pixels further on; losses.py says why.
 TEACHER_SHIFT = 4
 HELD_BACK_ONE_IN = 16
+# Each takes a folder of images and its labels.
+READERS: dict[str, Callable[[Path, Path], Iterator[Track]]] = {
+    "masks": photos.read_masks,
+    "voc": photos.read_voc,
+    "voc_heads": photos.read_voc_heads,
+    "coco": photos.read_coco,
+    "yolo": photos.read_yolo,
+    "davis": clips.read_davis,
+    "mot": clips.read_mot,
+    "got10k": clips.read_got10k,
+    "lasot": clips.read_lasot,
+    "trackingnet": clips.read_trackingnet,
+}
 
 
 class Batch(NamedTuple):
@@ -28,7 +44,7 @@ def _held_back(track: Track) -> bool:
     return zlib.crc32(track.scene.encode()) % HELD_BACK_ONE_IN == 0
 
 
-class Batches:
+class Batches(Dataset[Batch]):
     """The recipe's sources, split by scene into a training part and a held-back part."""
 
     def __init__(self, recipe: Recipe, root: Path) -> None:
@@ -46,6 +62,9 @@ class Batches:
         if not all(self._parts.values()):
             raise ValueError(f"{root}: too few scenes to train on some and hold some back")
 
+    def __getitem__(self, number: int) -> Batch:
+        return self.draw(number)
+
     def draw(self, number: int, held_back: bool = False) -> Batch:
         rng = np.random.default_rng([self._recipe.seed, held_back, number])
         part = self._parts[held_back]
@@ -60,7 +79,11 @@ class Batches:
         other = np.full((side, side, 3), 128, np.uint8)
         for source in rng.choice(len(part), pairs, p=shares / shares.sum()):
             tracks = part[source][1]
-            views += make_pair(tracks[rng.integers(len(tracks))], other, side, rng)
+            track, gap = tracks[rng.integers(len(tracks))], self._recipe.max_frame_gap
+            if self._recipe.strong_augmentation:
+                views += make_pair(track, gap, other, side, rng)
+            else:
+                views += make_plain_pair(track, gap, side, rng)
             # Rolled, so that its own object does not land behind the next one.
             other = np.roll(views[-1].pixels, side // 2, axis=int(rng.integers(2)))
         return Batch(

@@ -17,12 +17,24 @@ def main() -> None:
     )
     parser.add_argument("recipe", type=Path, help="a TOML file, such as tools/recipes/default.toml")
     parser.add_argument("data", type=Path, help="the folder that the recipe's paths start from")
-    parser.add_argument("run", type=Path, help="the folder for checkpoint.pt and log.jsonl")
+    parser.add_argument(
+        "run", type=Path, help="the folder for checkpoint.pt, log.jsonl and curves.png"
+    )
+    has_gpu = torch.cuda.is_available()
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda" if has_gpu else "cpu")
+    parser.add_argument(
+        "--workers", type=int, help="processes that draw batches (default: none on the CPU)"
+    )
     arguments = parser.parse_args()
     cv2.setNumThreads(0)  # The crops are too small to share out.
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if arguments.device == "cuda" and not has_gpu:
+        sys.exit("faftrack-train: PyTorch finds no GPU")
+    workers = arguments.workers
+    if workers is None:
+        workers = 0 if arguments.device == "cpu" else torch.get_num_threads()
+    device = torch.device(arguments.device)
     try:
-        Run(read_recipe(arguments.recipe), arguments.data, arguments.run, device).train()
+        Run(read_recipe(arguments.recipe), arguments.data, arguments.run, device).train(workers)
     except (OSError, ValueError) as error:
         sys.exit(f"faftrack-train: {error}")
 

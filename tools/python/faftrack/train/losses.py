@@ -54,9 +54,21 @@ class Objective(nn.Module):
         self.net, self._recipe = net, recipe
         self.adapter = OctaveConv(net.backbone.split8, Split(STAGE_CHANNELS[1]), 1)
         nn.init.constant_(self.adapter.norm_high.weight, 0.2)
+        self.adapter.requires_grad_(recipe.train_backbone)
+        net.backbone.requires_grad_(recipe.train_backbone)
+        net.backbone.stem.requires_grad_(False)
 
-    def forward(self, batch: Batch, teacher: Backbone) -> dict[str, Tensor]:
+    def use_batch_statistics(self, wanted: bool) -> None:
+        self.train(wanted)
+        self.net.backbone.train(wanted and self._recipe.train_backbone)
+        self.net.backbone.stem.eval()
+
+    def forward(self, batch: Batch, teacher: Backbone | None, dropout: float) -> dict[str, Tensor]:
+        """Without a teacher the backbone is frozen."""
         images = normalise(batch.pixels)
+        if teacher is None:
+            frozen = self.net.backbone(images[..., :-TEACHER_SHIFT, :-TEACHER_SHIFT])
+            return self._box_measures(frozen, batch.boxes, dropout)
         # Striding by pooling puts the student's cells 2 (stride 8) and 6 (stride 16) pixels past
         # the teacher's. Moving the teacher's crop by 4 leaves 2 at either level. The stems are
         # the same layer, and 4 pixels are one of its cells, so it runs once for both.
@@ -69,10 +81,10 @@ class Objective(nn.Module):
         return {
             "distil16": _unexplained_variance(features.f16, wanted.f16),
             "distil8": _unexplained_variance(adapted, wanted.f8.high),
-            **self._box_measures(features, batch.boxes),
+            **self._box_measures(features, batch.boxes, dropout),
         }
 
-    def _box_measures(self, features: Features, boxes: Tensor) -> dict[str, Tensor]:
+    def _box_measures(self, features: Features, boxes: Tensor, dropout: float) -> dict[str, Tensor]:
         recipe, iou_net = self._recipe, self.net.iou
         # The box losses' noisy gradients would otherwise drown the distillation.
         share = recipe.box_gradient_share
@@ -92,7 +104,7 @@ class Objective(nn.Module):
             recipe.fused_samples,
             recipe.fusion_beta,
         )
-        outputs = iou_net.predict(pooled, modulation)
+        outputs = iou_net.predict(pooled, modulation, dropout)
         measures = {"iou": functional.mse_loss(outputs[..., 0], 2 * ious - 1)}
         if self.net.architecture.gaussians:
             measures |= _edge_measures(outputs[:, : recipe.proposals], proposals, truth)

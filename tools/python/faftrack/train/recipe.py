@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, get_type_hints
 
 from faftrack.nets.architecture import Architecture
 
@@ -24,30 +25,71 @@ class Recipe:
 
     architecture: Architecture
     sources: list[Source]
-    teacher: str
     steps: int
-    decay_steps: int
-    warmup_steps: int = 100
-    batch_norm_steps: int = 7000
-    crop_sides: Sequence[int] = (160, 192, 160, 256, 192)
-    batch_pixels: int = 32 * 160**2
+    seed: int = 0
+    bfloat16: bool = True
+
+    teacher: str = "timm/resnet18.tv_in1k"
+    start_from: str = ""
+    train_backbone: bool = True
+    box_gradient_share: float = 0.35
+
+    optimiser: str = "muon"
     learning_rate: float = 2e-3
     weight_decay: float = 0.03
+    warmup_steps: int = 100
+    decay_steps: int = 0
+    drop_every: int = 0
+    drop_factor: float = 0.2
+    batch_norm_steps: int = 7000
+    dropout: float = 0
+
+    crop_sides: Sequence[int] = (160, 192, 160, 256, 192)
+    batch_pixels: int = 32 * 160**2
+    strong_augmentation: bool = True
+    max_frame_gap: int = 40
     proposals: int = 24
     fused_samples: int = 6
     fusion_beta: float = 1.0
-    box_gradient_share: float = 0.35
-    bfloat16: bool = True
-    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, kind in get_type_hints(Recipe).items():
+            value = getattr(self, name)
+            if kind in (bool, int, float, str) and type(value) not in {kind, kind is float and int}:
+                raise ValueError(f"{name} must be of type {kind.__name__}, not {value!r}")
+            if kind in (int, float) and not value >= 0:
+                raise ValueError(f"{name} must not be negative")
+        rules = {
+            "optimiser must be muon or adam": self.optimiser in ("muon", "adam"),
+            "crop_sides must be multiples of 32, from 96 to 512": self.crop_sides
+            and all(side in range(96, 513, 32) for side in self.crop_sides),
+            "steps, proposals and fusion_beta must be positive": self.steps
+            and self.proposals
+            and self.fusion_beta,
+            "there must be sources, each with a positive share": self.sources
+            and all(source.share > 0 for source in self.sources),
+            "a frozen octave backbone needs start_from": self.train_backbone
+            or self.start_from
+            or not any(self.architecture.alphas),
+        }
+        if broken := [rule for rule, holds in rules.items() if not holds]:
+            raise ValueError(broken[0])
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    if settings.get("start_from"):
+        settings["start_from"] = str(path.parent / settings["start_from"])
+    if "extends" not in settings:
+        return settings
+    return _read_settings(path.parent / settings.pop("extends")) | settings
 
 
 def read_recipe(path: Path) -> Recipe:
-    settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     try:
-        shape = settings.pop("architecture", {})
-        if "alphas" in shape:
-            shape["alphas"] = tuple(shape["alphas"])
+        settings = _read_settings(path)
+        architecture = Architecture.from_fields(settings.pop("architecture", {}))
         sources = [Source(**source) for source in settings.pop("sources", [])]
-        return Recipe(Architecture(**shape), sources, **settings)
-    except TypeError as error:
+        return Recipe(architecture, sources, **settings)
+    except (RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from error

@@ -1,29 +1,33 @@
-"""The training loop, with its checkpoint and log."""
+"""The training loop, with its checkpoint."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from faftrack.nets.faf import FafNet
 from faftrack.train.batches import Batch, Batches
+from faftrack.train.log import Log
 from faftrack.train.losses import Objective, total
-from faftrack.train.optimiser import Optimiser
+from faftrack.train.optimiser import Optimiser, learning_rate
 from faftrack.train.recipe import Recipe
-from faftrack.train.teacher import initialise_from, load_teacher
+from faftrack.train.start import adopt_statistics, continue_from, initialise_from, load_teacher
 
 CHECKPOINT_EVERY = 100
 VALIDATE_EVERY = 500
 VALIDATION_BATCHES = 24
 
 
-def learning_rate(recipe: Recipe, step: int) -> float:
-    """Warm-up, a plateau, then a linear decay: a run can be lengthened until the decay starts."""
-    rising, falling = (step + 1) / recipe.warmup_steps, (recipe.steps - step) / recipe.decay_steps
-    return recipe.learning_rate * min(rising, 1, falling)
+Module = TypeVar("Module", bound=nn.Module)
+
+
+def _placed(module: Module, device: torch.device) -> Module:
+    module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return module
 
 
 def _means(rows: list[dict[str, Tensor]]) -> dict[str, float]:
@@ -36,55 +40,66 @@ class Run:
     def __init__(self, recipe: Recipe, data: Path, folder: Path, device: torch.device) -> None:
         torch.manual_seed(recipe.seed)
         self._recipe, self._device = recipe, device
-        self._checkpoint, self._log = folder / "checkpoint.pt", folder / "log.jsonl"
-        self._batches = Batches(recipe, data)
-        self._teacher = load_teacher(recipe.teacher)
+        self._checkpoint, self._log = folder / "checkpoint.pt", Log(folder)
         net = FafNet(recipe.architecture)
-        initialise_from(net.backbone, self._teacher)
-        net.backbone.stem.requires_grad_(False)
-        self._objective = Objective(net, recipe)
-        for module in (self._teacher, self._objective):
-            module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        precision = torch.bfloat16 if recipe.bfloat16 else torch.float32
-        self._optimiser = Optimiser(self._objective, recipe.weight_decay, precision)
+        self._teacher = None
+        if recipe.train_backbone or not recipe.start_from:
+            teacher = load_teacher(recipe.teacher)
+            initialise_from(net.backbone, teacher)
+            self._teacher = _placed(teacher, device) if recipe.train_backbone else None
+        if recipe.start_from:
+            continue_from(net, Path(recipe.start_from))
+        self._batches = Batches(recipe, data)
+        self._objective = _placed(Objective(net, recipe), device)
+        self._optimiser = Optimiser(self._objective, recipe)
         self._step = 0
-        folder.mkdir(parents=True, exist_ok=True)
         if self._checkpoint.exists():
             self._restore()
+        elif recipe.start_from:
+            adopt_statistics(net, lambda: self._measure(self._batches[0], 0, training=False))
+        if self._teacher is not None:  # The two share their stem's output.
+            self._teacher.stem = net.backbone.stem
 
-    def train(self) -> None:
+    def train(self, workers: int = 0) -> None:
+        """`workers` processes draw batches ahead, which changes nothing but the speed."""
         recent = []
         steps = self._recipe.steps
-        for step in tqdm(range(self._step, steps), initial=self._step, total=steps, unit="step"):
-            measures = self._measure(step, held_back=False)
-            total(measures).backward()  # type: ignore[no-untyped-call]
-            self._optimiser.step(learning_rate(self._recipe, step))
+        batches = DataLoader(
+            self._batches, None, sampler=range(self._step, steps), num_workers=workers
+        )
+        for batch in tqdm(batches, initial=self._step, total=steps, unit="step"):
+            measures = self._measure(batch, self._step, training=True)
+            loss = total(measures)
+            if not loss.isfinite():
+                raise ValueError(f"the loss is {loss.item()} at step {self._step}; lower the rate")
+            loss.backward()  # type: ignore[no-untyped-call]
+            self._optimiser.step(learning_rate(self._recipe, self._step))
             recent.append({name: value.detach() for name, value in measures.items()})
-            self._step = step + 1
+            self._step += 1
             if self._step % CHECKPOINT_EVERY == 0 or self._step == steps:
                 self._save()
-                self._record("train", _means(recent))
+                self._log.add(self._step, "train", _means(recent))
                 recent = []
             if self._step % VALIDATE_EVERY == 0 or self._step == steps:
-                self._record("held_back", self.validate())
+                self._log.add(self._step, "held_back", self.validate())
+                self._log.draw_curves()
 
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
-        return _means([self._measure(n, held_back=True) for n in range(VALIDATION_BATCHES)])
+        batches = (self._batches.draw(n, held_back=True) for n in range(VALIDATION_BATCHES))
+        return _means([self._measure(batch, n, training=False) for n, batch in enumerate(batches)])
 
-    def _measure(self, number: int, held_back: bool) -> dict[str, Tensor]:
-        torch.manual_seed(self._recipe.seed * 2**32 + number)
-        batch = Batch(*(x.to(self._device) for x in self._batches.draw(number, held_back)))
+    def _measure(self, batch: Batch, number: int, training: bool) -> dict[str, Tensor]:
+        recipe = self._recipe
+        torch.manual_seed(recipe.seed * 1_000_003 + number)
         # Batch statistics speed up the early steps. Later they only add noise, as a batch is a
         # few crops of one size.
-        self._objective.train(not held_back and number < self._recipe.batch_norm_steps)
-        with torch.autocast(self._device.type, torch.bfloat16, self._recipe.bfloat16):
-            measures: dict[str, Tensor] = self._objective(batch, self._teacher)
+        self._objective.use_batch_statistics(training and number < recipe.batch_norm_steps)
+        placed = Batch(*(x.to(self._device) for x in batch))
+        with torch.autocast(self._device.type, torch.bfloat16, recipe.bfloat16):
+            dropout = recipe.dropout if training else 0
+            measures: dict[str, Tensor] = self._objective(placed, self._teacher, dropout)
         return measures
-
-    def _record(self, part: str, measures: dict[str, float]) -> None:
-        with self._log.open("a") as log:
-            print(json.dumps({"step": self._step, "part": part, **measures}), file=log)
 
     def _save(self) -> None:
         partial = self._checkpoint.with_suffix(".partial")
@@ -105,6 +120,8 @@ class Run:
             raise ValueError(f"{self._checkpoint}: its architecture differs from the recipe's")
         self._objective.net.load_state_dict(state["net"])
         self._objective.adapter.load_state_dict(state["adapter"])
+        if len(state["momenta"]) != len(self._optimiser.momenta):
+            raise ValueError(f"{self._checkpoint}: it trains other layers; use it as start_from")
         self._optimiser.momenta = state["momenta"]
         self._optimiser.adam.load_state_dict(state["adam"])
         self._step = state["step"]

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from faftrack.train.datasets import Pixels, Points, Sighting, Track, box_outline, read_image
+from faftrack.train.tracks import Pixels, Points, Sighting, Track, box_outline, read_image
 
 Floats = NDArray[np.float32]
 
 # The tracker's crop of 288 pixels spans five times the root of the target's area.
 TRACKER_CROP_SIDE = 288
 TARGET_SIDE = TRACKER_CROP_SIDE / 5
-MAX_FRAME_GAP = 40
 
 
 @dataclass(frozen=True)
@@ -88,6 +87,10 @@ def _relight(crop: Pixels, rng: Generator) -> Pixels:
     return np.asarray(cv2.LUT(crop, table.clip(0, 255).astype(np.uint8)[:, None]), np.uint8)
 
 
+def _grey(crop: Pixels) -> Pixels:
+    return np.asarray(np.repeat(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)[..., None], 3, 2), np.uint8)
+
+
 def _motion_blur(crop: Pixels, rng: Generator) -> Pixels:
     dx, dy = rng.integers(-5, 6, 2).tolist()
     streak = np.zeros((11, 11), np.float32)
@@ -119,24 +122,38 @@ def _with_margins(outline: Points, margins: NDArray[np.float64]) -> Points:
     return np.asarray(stretched, np.float32)
 
 
-def _choose_sightings(track: Track, rng: Generator) -> tuple[Sighting, Sighting]:
+def _choose_sightings(track: Track, gap: int, rng: Generator) -> tuple[Sighting, Sighting]:
     count = len(track.sightings)
     first = int(rng.integers(count))
-    second = int(rng.integers(max(first - MAX_FRAME_GAP, 0), min(first + MAX_FRAME_GAP + 1, count)))
-    if count == 1 and rng.random() < 0.1:
-        part = Sighting(track.sightings[0].image, _part_of(track.sightings[0].outline, rng))
-        return part, part
+    second = int(rng.integers(max(first - gap, 0), min(first + gap + 1, count)))
     return track.sightings[first], track.sightings[second]
 
 
-def make_pair(track: Track, other: Pixels, side: int, rng: Generator) -> list[View]:
+def make_plain_pair(track: Track, gap: int, side: int, rng: Generator) -> list[View]:
+    """Two views with only the paper's changes: place, scale, brightness and rarely grey."""
+    grey = rng.random() < 0.05
+    views = []
+    for sighting in _choose_sightings(track, gap, rng):
+        scale = TARGET_SIDE / np.sqrt(np.ptp(sighting.outline, axis=0).prod())
+        linear = (np.eye(2) * scale * np.exp(rng.normal(0, 0.35))).astype(np.float32)
+        sources, box = _warp(sighting.outline, linear, 0, side, rng)
+        crop = _sample(read_image(sighting.image), sources, cv2.BORDER_REPLICATE)
+        crop = (crop * rng.uniform(0.8, 1.2)).clip(0, 255).astype(np.uint8)
+        views.append(View(_grey(crop) if grey else crop, box))
+    return views
+
+
+def make_pair(track: Track, gap: int, other: Pixels, side: int, rng: Generator) -> list[View]:
     """Two views of the track's object. `other` lends backgrounds and occluders."""
-    sightings = _choose_sightings(track, rng)
-    images = {path: read_image(path) for path in {s.image for s in sightings}}
+    sightings = _choose_sightings(track, gap, rng)
     still = len(track.sightings) == 1
+    if still and rng.random() < 0.1:
+        part = Sighting(sightings[0].image, _part_of(sightings[0].outline, rng))
+        sightings = part, part
+    images = {path: read_image(path) for path in {s.image for s in sightings}}
     mirror, grey = rng.random() < 0.5, rng.random() < 0.15
     shrink = rng.uniform(1, 3) if rng.random() < 0.4 else 0
-    # People draw loose or tight boxes. The same habit in both views teaches the predictor to keep it.
+    # People draw loose or tight boxes. One habit in both views teaches the predictor to keep it.
     margins = rng.normal(-0.01, 0.09, (2, 2)).clip(-0.2, 0.2) * (rng.random() < 0.35)
     views = []
     for sighting in sightings:
@@ -154,7 +171,7 @@ def make_pair(track: Track, other: Pixels, side: int, rng: Generator) -> list[Vi
             crop = _occlude(crop, box, other, rng)
         crop = _relight(crop, rng)
         if grey:
-            crop = np.repeat(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)[..., None], 3, 2)
+            crop = _grey(crop)
         if rng.random() < 0.15:
             crop = _motion_blur(crop, rng)
         if shrink:

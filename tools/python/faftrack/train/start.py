@@ -1,39 +1,27 @@
-"""The ImageNet ResNet-18 that the octave backbone starts from and learns to imitate."""
+"""Where a run's weights start: an ImageNet ResNet-18 cut into octaves, or an earlier model."""
 
-import re
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
 from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from faftrack.convert.folding import Norm, scale_and_bias, set_norm
+from faftrack.convert.reader import read_weights
 from faftrack.nets.backbone import Backbone, Block
+from faftrack.nets.faf import FafNet
 from faftrack.nets.octave import OctaveConv
-
-_TIMM_TO_OURS = (
-    (r"^conv1\.", "stem.paths.hh."),
-    (r"^bn1\.", "stem.norm_high."),
-    (r"\.conv(\d)\.", r".conv\1.paths.hh."),
-    (r"\.bn(\d)\.", r".conv\1.norm_high."),
-    (r"\.downsample\.0\.", ".shortcut.paths.hh."),
-    (r"\.downsample\.1\.", ".shortcut.norm_high."),
-)
 
 
 def load_teacher(source: str) -> Backbone:
-    """Reads a timm ResNet-18 from a safetensors file or, by name, from Hugging Face."""
-    path = source if Path(source).is_file() else hf_hub_download(source, "model.safetensors")
-    state = {}
-    for name, tensor in load_file(path).items():
-        if not name.startswith(("layer4.", "fc.")):
-            ours = name
-            for pattern, replacement in _TIMM_TO_OURS:
-                ours = re.sub(pattern, replacement, ours)
-            state[ours] = tensor
-    teacher = Backbone((0, 0, 0))
-    teacher.load_state_dict(state)
-    return teacher.eval().requires_grad_(False)
+    """A plain ResNet-18 from a file that the converter reads or, by name, from Hugging Face."""
+    is_file = Path(source).exists() or source.endswith((".pth", ".pt", ".safetensors"))
+    path = Path(source if is_file else hf_hub_download(source, "model.safetensors"))
+    teacher = read_weights(path).backbone
+    if any(teacher.alphas):
+        raise ValueError(f"{source}: a teacher must be a plain ResNet-18")
+    return teacher.requires_grad_(False)
 
 
 def _copy_slices(student: OctaveConv, kernel: Tensor, norm: dict[str, Tensor]) -> None:
@@ -69,3 +57,31 @@ def initialise_from(student: Backbone, teacher: Backbone) -> None:
             norm["weight"] *= 0.3
             norm["bias"] += 0.2
             _copy_slices(block.shortcut, 0.3 * torch.eye(channels)[:, :, None, None], norm)
+
+
+def continue_from(net: FafNet, path: Path) -> None:
+    """Takes the file's backbone, and its IoU predictor too if that has the same shape."""
+    earlier = read_weights(path)
+    if earlier.backbone.alphas != net.backbone.alphas:
+        raise ValueError(f"{path}: its alphas {earlier.backbone.alphas} differ from the recipe's")
+    net.backbone.load_state_dict(earlier.backbone.state_dict())
+    if isinstance(earlier.net, FafNet) and earlier.net.architecture == net.architecture:
+        net.iou.load_state_dict(earlier.net.iou.state_dict())
+
+
+@torch.no_grad()
+def adopt_statistics(model: nn.Module, forward: Callable[[], object]) -> None:
+    """Gives each batch norm the statistics of what it sees, without changing what it computes.
+
+    A model file has none, and a first step on batch statistics would otherwise undo its training.
+    """
+
+    def adopt(norm: Norm, inputs: tuple[Tensor]) -> None:
+        by_channel = inputs[0].float().transpose(0, 1).flatten(1)
+        set_norm(norm, *scale_and_bias(norm), by_channel.mean(1), by_channel.var(1))
+
+    norms = [layer for layer in model.modules() if isinstance(layer, Norm)]
+    hooks = [norm.register_forward_pre_hook(adopt) for norm in norms]
+    forward()
+    for hook in hooks:
+        hook.remove()

@@ -1,0 +1,87 @@
+"""Readers for labelled photos."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+
+from faftrack.train.tracks import (
+    Points,
+    Sighting,
+    Track,
+    box_outline,
+    hull,
+    read_image,
+    regions,
+    usable,
+)
+
+
+def _photos(folder: Path) -> list[Path]:
+    photos = (p for p in folder.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg", ".png"))
+    return sorted(path for path in photos if not path.name.startswith("."))
+
+
+def _stills(image: Path, outlines: list[Points], mask: Path | None = None) -> Iterator[Track]:
+    for outline in filter(usable, outlines):
+        yield Track(image.stem, [Sighting(image, outline, mask)])
+
+
+def read_masks(images: Path, labels: Path) -> Iterator[Track]:
+    """Photos with a binary mask each, as in DUTS and ECSSD. Each region is an object."""
+    for image in _photos(images):
+        mask = labels / image.relative_to(images).with_suffix(".png")
+        covered = read_image(mask, cv2.IMREAD_GRAYSCALE) >= 128
+        yield from _stills(image, [hull(region) for region in regions(covered)], mask)
+
+
+def _voc_outline(node: ElementTree.Element) -> Points:
+    x1, y1, x2, y2 = (
+        float(node.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
+    )
+    return box_outline(x1 - 1, y1 - 1, x2, y2)
+
+
+def _read_voc(images: Path, labels: Path, query: str) -> Iterator[Track]:
+    for label in sorted(labels.glob("[!.]*.xml")):
+        nodes = ElementTree.parse(label).findall(query)
+        outlines = [_voc_outline(node) for node in nodes if node.findtext("difficult") != "1"]
+        yield from _stills(images / f"{label.stem}.jpg", outlines)
+
+
+def read_voc(images: Path, labels: Path) -> Iterator[Track]:
+    return _read_voc(images, labels, "object")
+
+
+def read_voc_heads(images: Path, labels: Path) -> Iterator[Track]:
+    """The heads that VOC's person layout task labels."""
+    return _read_voc(images, labels, "object/part[name='head']")
+
+
+def read_yolo(images: Path, labels: Path) -> Iterator[Track]:
+    """Rows of class, centre and size, as shares of the image's size."""
+    for image in _photos(images):
+        label = labels / image.relative_to(images).with_suffix(".txt")
+        if not label.exists():
+            continue
+        size = np.array(read_image(image, cv2.IMREAD_GRAYSCALE).shape[::-1])
+        rows = np.array(label.read_text("utf-8-sig").split(), float).reshape(-1, 5)
+        corners = [(size * (r[1:3] - r[3:] / 2), size * (r[1:3] + r[3:] / 2)) for r in rows]
+        yield from _stills(image, [box_outline(*start, *end) for start, end in corners])
+
+
+def read_coco(images: Path, labels: Path) -> Iterator[Track]:
+    """`labels` is the JSON file of instances. Crowds are left out."""
+    content = json.loads(labels.read_bytes())
+    paths = {image["id"]: images / image["file_name"] for image in content["images"]}
+    for instance in content["annotations"]:
+        if instance.get("iscrowd"):
+            continue
+        x, y, w, h = instance["bbox"]
+        outline = box_outline(x, y, x + w, y + h)
+        if (polygons := instance.get("segmentation")) and isinstance(polygons, list):
+            outline = hull(np.concatenate(polygons).astype(np.float32).reshape(-1, 2))
+        yield from _stills(paths[instance["image_id"]], [outline])
