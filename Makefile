@@ -8,10 +8,17 @@
 
 SHELL := bash
 BUILD ?= build
-NVCC ?= $(shell command -v nvcc || ls /usr/local/cuda/bin/nvcc 2>/dev/null)
+# The kernels are C++20, which nvcc has from CUDA 12 on.
+ifeq ($(origin NVCC),undefined)
+  NVCC := $(shell for nvcc in $$(command -v nvcc) /usr/local/cuda/bin/nvcc; do \
+    $$nvcc --help 2>/dev/null | grep -q 'c++20' && echo $$nvcc && break; done)
+endif
 CUDA_ARCHS ?= 75 80 90
 CXXFLAGS ?= -O2
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+  .NOTPARALLEL:
+endif
 .DELETE_ON_ERROR:
 .PHONY: all demo clean
 
@@ -55,7 +62,7 @@ NVCC_FLAGS := -std=c++20 -O3 -lineinfo -I. -Xcompiler -fPIC \
 
 all: $(BUILD)/faftrack $(LIBRARY)
 ifeq ($(NVCC),)
-	@echo "nvcc was not found: built the CPU back end only."
+	@echo "No nvcc of CUDA 12 or later was found: built the CPU back end only."
 endif
 
 demo: $(BUILD)/faftrack-demo $(BUILD)/faftrack

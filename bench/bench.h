@@ -15,12 +15,20 @@ inline constexpr const char* kBytes = "bytes";
 // How many runs an iteration holds, if more than one.
 inline constexpr const char* kRuns = "runs";
 
-// The name is "what | device", which the table prints as two columns.
+// The name is "what | device", which the table prints as two columns. An exception fails that row
+// alone.
 template <class Function>
 benchmark::internal::Benchmark* add(const std::string& what, const std::string& device,
                                     Function function) {
+  const auto guarded = [function](benchmark::State& state) {
+    try {
+      function(state);
+    } catch (const std::exception& error) {
+      state.SkipWithError(error.what());
+    }
+  };
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it.
-  return benchmark::RegisterBenchmark((what + " | " + device).c_str(), function)
+  return benchmark::RegisterBenchmark((what + " | " + device).c_str(), guarded)
       ->UseRealTime()
       ->Unit(benchmark::kMillisecond);
 }

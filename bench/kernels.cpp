@@ -24,6 +24,8 @@ void time_case(benchmark::State& state, runtime::Backend& backend, const cases::
     for (const runtime::Step& step : rig.plan.steps()) repeated.add(step);
   }
   const runtime::Program program = backend.compile(repeated);
+  program();
+  backend.wait();
   for ([[maybe_unused]] const auto iteration : state) {
     program();
     backend.wait();
@@ -38,15 +40,19 @@ void add_on_cpu(const cases::Case& a_case, ConvArithmetic arithmetic, const std:
   });
 }
 
-void add_on_gpu(const cases::Case& a_case, bool has_libraries) {
-  add(a_case.name, "cuda",
-      [=](benchmark::State& state) { time_case(state, *runtime::make_cuda_backend(0), a_case); });
-  if (!has_libraries ||
-      !libraries::covers(cases::Rig(*runtime::make_cuda_backend(0), a_case).plan.steps()[0].op))
+// A fixed count, since every trial count would set the case up again, cuDNN's search included.
+void add_on_gpu(const cases::Case& a_case) {
+  constexpr int kIterations = 25;
+  add(a_case.name, "cuda", [=](benchmark::State& state) {
+    time_case(state, *runtime::make_cuda_backend(0), a_case);
+  })->Iterations(kIterations);
+  ops::cpu::ThreadPool pool(1);
+  const auto host = runtime::make_cpu_backend(pool, ConvArithmetic::kFloat);
+  if (!libraries::available() || !libraries::covers(cases::Rig(*host, a_case).plan.steps()[0].op))
     return;
-  add(a_case.name, "cuDNN and cuBLAS", [=](benchmark::State& state) {
-    time_case(state, *libraries::make_library_backend(), a_case, libraries::kTolerance);
-  });
+  add(a_case.name, "cuDNN, cuBLAS (unfused)", [=](benchmark::State& state) {
+    time_case(state, libraries::backend(), a_case, libraries::kTolerance);
+  })->Iterations(kIterations);
 }
 
 }  // namespace
@@ -54,7 +60,6 @@ void add_on_gpu(const cases::Case& a_case, bool has_libraries) {
 void add_kernels() {
   using namespace cases;
   const bool has_gpu = runtime::first_supported_gpu() == 0;
-  const bool has_libraries = has_gpu && libraries::make_library_backend();
   for (const Cases& group : {image_cases(), conv_cases(), max_pool_cases(), score_cases(),
                              learning_cases(), prroi_cases(), linear_cases(), vote_cases()}) {
     for (const Case& a_case : group) {
@@ -62,7 +67,7 @@ void add_kernels() {
       if (a_case.name.starts_with("conv/") && ops::cpu::int8_is_faster())
         add_on_cpu(a_case, ConvArithmetic::kInt8, "cpu int8, 1 thread");
       add_on_cpu(a_case, ConvArithmetic::kFloat, "cpu float, 1 thread");
-      if (has_gpu) add_on_gpu(a_case, has_libraries);
+      if (has_gpu) add_on_gpu(a_case);
     }
   }
 }

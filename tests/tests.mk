@@ -13,15 +13,15 @@ OTHER_TESTS := $(call objects,obj,$(wildcard tests/runtime/*.cpp tests/tools/*.c
 PROBE := $(call objects,obj,tests/probe/main.cpp tests/cases/rig.cpp)
 $(KERNEL_TESTS) $(OTHER_TESTS): | $(BUILD)/packages/test
 
-# cuDNN is not part of the toolkit. It is looked for beside it, then in pip's package.
+# cuDNN 9 is not part of the toolkit. It is looked for beside it, in the system, then in pip's package.
 NO_LIBRARIES := $(call objects,obj,tests/libraries/no_libraries.cpp)
-CUDNN_HEADER ?= $(firstword $(wildcard $(addsuffix /cudnn.h,$(filter-out -isystem,$(CUDA_INCLUDES)) \
-  /usr/include /usr/include/*-linux-gnu)) $(wildcard $(shell python3 -c \
-  'import sysconfig; print(sysconfig.get_path("purelib"))' 2>/dev/null)/nvidia/cudnn/include/cudnn.h))
-ifneq ($(and $(NVCC),$(CUDNN_HEADER)),)
+PIP_CUDNN = $(shell python3 -c 'import nvidia.cudnn as c; print(*c.__path__)' 2>/dev/null)
+CUDNN_HEADERS := $(if $(NVCC),$(firstword $(shell grep -ls 'CUDNN_MAJOR 9' $(addsuffix /cudnn_version.h, \
+  $(filter-out -isystem,$(CUDA_INCLUDES)) /usr/include /usr/include/*-linux-gnu $(PIP_CUDNN:=/include)))))
+ifneq ($(CUDNN_HEADERS),)
   LIBRARIES := $(call objects,obj,tests/libraries/library_backend.cpp)
-  CUDNN_INCLUDE := -idirafter $(dir $(CUDNN_HEADER))
-  LIBRARY_PATHS := $(filter -L%,$(LIBS)) -L$(dir $(CUDNN_HEADER))../lib
+  CUDNN_INCLUDE := $(addprefix -isystem ,$(filter-out /usr/include/%,$(dir $(CUDNN_HEADERS))))
+  LIBRARY_PATHS := $(filter -L%,$(LIBS)) -L$(dir $(CUDNN_HEADERS))../lib
   LIBRARY_LIBS := $(LIBRARY_PATHS) $(patsubst -L%,-Xlinker -rpath=%,$(LIBRARY_PATHS)) -l:libcudnn.so.9 -lcublas
   $(LIBRARIES): EXTRA_FLAGS := $(CUDNN_INCLUDE)
 else
@@ -80,7 +80,7 @@ test: test-programs $(VENV)/installed
 SOURCES := $(shell find kernels runtime weights tools tests bench \
   -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 TIDIED := $(filter %.cpp %.cu,$(SOURCES))
-TIDIED := $(if $(CUDNN_INCLUDE),$(TIDIED),$(filter-out %/library_backend.cpp,$(TIDIED)))
+TIDIED := $(if $(CUDNN_HEADERS),$(TIDIED),$(filter-out %/library_backend.cpp,$(TIDIED)))
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.cuh,$(SOURCES)) | $(VENV)/installed \
   $(addprefix $(BUILD)/packages/,core test emulator bench lint)
 	@mkdir -p $(@D) && echo "tidy    $<"

@@ -66,13 +66,12 @@ FAF_KERNEL_TEST("learning", learning_cases)
 
 TEST_CASE("CUDA agrees with cuDNN and cuBLAS" * doctest::test_suite("hardware")) {
   if (skipped(!has_gpu(), "there is no GPU")) return;
-  if (skipped(!libraries::make_library_backend(), "the build found no cuDNN and cuBLAS")) return;
+  if (skipped(!libraries::available(), "the build found no cuDNN and cuBLAS")) return;
   for (const Cases& cases : {conv_cases(), max_pool_cases(), linear_cases()}) {
     for (const Case& a_case : cases) {
-      const auto backend = libraries::make_library_backend();
-      const Rig oracle(*backend, a_case, false);
+      const Rig oracle(libraries::backend(), a_case, false);
       if (!libraries::covers(oracle.plan.steps()[0].op)) continue;
-      backend->compile(oracle.plan)();
+      oracle.backend.compile(oracle.plan)();
       const std::vector<Values> theirs = oracle.outputs();
       const std::vector<Values> ours = check_on(*runtime::make_cuda_backend(0), a_case, false);
       for (size_t i = 0; i < ours.size(); ++i) {

@@ -221,8 +221,12 @@ class LibraryBackend final : public runtime::CudaBackend {
 
 }  // namespace
 
-std::unique_ptr<runtime::Backend> make_library_backend() {
-  return std::make_unique<LibraryBackend>();
+bool available() { return true; }
+
+runtime::Backend& backend() {
+  static auto* const instance =
+      new LibraryBackend;  // Never destroyed: at exit, CUDA may be gone first.
+  return *instance;
 }
 
 }  // namespace faf::libraries

@@ -3,8 +3,6 @@
 // baseline of the benchmarks. It ignores gates.
 #pragma once
 
-#include <memory>
-
 #include "runtime/plan/backend.h"
 
 namespace faf::libraries {
@@ -12,8 +10,10 @@ namespace faf::libraries {
 // The libraries round each partial sum to a half.
 inline constexpr double kTolerance = 5e-3;
 
-// Null in a build without cuDNN and cuBLAS.
-std::unique_ptr<runtime::Backend> make_library_backend();
+// Whether the build found them.
+bool available();
+// One for the process, on the first GPU, because their handles are slow to make.
+runtime::Backend& backend();
 
 inline bool covers(const runtime::Op& op) {
   return std::holds_alternative<ops::OctaveConv>(op) || std::holds_alternative<ops::MaxPool>(op) ||

@@ -1,3 +1,9 @@
 #include "tests/libraries/library_backend.h"
 
-std::unique_ptr<faf::runtime::Backend> faf::libraries::make_library_backend() { return nullptr; }
+namespace faf::libraries {
+
+bool available() { return false; }
+
+runtime::Backend& backend() { throw std::logic_error("this build has no cuDNN and cuBLAS"); }
+
+}  // namespace faf::libraries

@@ -2,6 +2,7 @@ import os
 
 import pytest
 import torch
+
 from support import BUILD, run
 
 # These networks are small, and PyTorch's spinning threads crawl on a busy machine.

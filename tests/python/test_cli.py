@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 
 import cv2
 import numpy as np
@@ -99,6 +100,33 @@ def test_lossless_copies_track_the_same(clip, extension):
     recode(clip, extension)
     assert track(clip) == expected
     assert overlaps(parse_boxes(expected), truth_of(clip)).min() > 0.75
+
+
+def test_exif_orientation_is_applied(clip):
+    """Frame n has orientation n. OpenCV's reading of it is the reference."""
+    upright = excerpt(clip, clip / "upright", 8)
+    turned = excerpt(clip, clip / "turned", 8)
+    for number, path in enumerate(sorted((turned / "img").iterdir()), 1):
+        order, mark = ("<", b"II") if number % 2 else (">", b"MM")
+        tiff = mark + struct.pack(f"{order}HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, number, 0, 0)
+        segment = b"\xff\xe1" + struct.pack(">H", len(tiff) + 8) + b"Exif\0\0" + tiff
+        image = cv2.imread(str(path))
+        stored = image.transpose(1, 0, 2) if number >= 5 else image
+        stored = stored[
+            :: -1 if number in (3, 4, 6, 7) else 1, :: -1 if number in (2, 3, 7, 8) else 1
+        ]
+        jpeg = cv2.imencode(".jpg", stored)[1].tobytes()
+        path.write_bytes(jpeg[:2] + segment + jpeg[2:])
+        assert cv2.absdiff(cv2.imread(str(path)), image).mean() < 3
+    assert overlaps(parse_boxes(track(turned)), parse_boxes(track(upright))).min() > 0.9
+
+
+def test_names_and_files_that_could_be_misread_are_refused(tmp_path):
+    for name in ("t0.25", "t0.5"):
+        cv2.imwrite(str(tmp_path / f"{name}.pgm"), np.zeros((9, 9), np.uint16))
+    assert "has decimals" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
+    (tmp_path / "t0.5.pgm").rename(tmp_path / "t0.50.pgm")
+    assert "t0.25.pgm: 16-bit PNM" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
 
 
 def test_grey_progressive_jpegs_track(clip):

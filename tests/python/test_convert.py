@@ -96,6 +96,14 @@ def test_a_model_file_converts_to_itself(tmp_path):
         convert(tmp_path / "again", tmp_path / "again")
 
 
+def test_swapped_arguments_leave_the_checkpoint(tmp_path):
+    torch.save({"net": {}}, tmp_path / "checkpoint.pt")
+    before = (tmp_path / "checkpoint.pt").read_bytes()
+    with pytest.raises(ValueError, match="is kept"):
+        convert(SHIPPED, tmp_path / "checkpoint.pt")
+    assert (tmp_path / "checkpoint.pt").read_bytes() == before
+
+
 def test_the_forward_check_catches_a_wrong_file():
     source, changed = read_weights(SHIPPED), read_weights(SHIPPED).net.requires_grad_(False)
     changed.iou.dense8.norm.bias += 0.5

@@ -67,15 +67,35 @@ LAYOUTS = {
 }
 
 
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            (folder / name).write_text(content)
+        else:
+            cv2.imwrite(str(folder / name), content)
+
+
 @pytest.mark.parametrize("layout", READERS)
 def test_the_reader_finds_its_boxes(tmp_path, layout):
     files, first_image, boxes = LAYOUTS[layout]
-    for name, content in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, str):
-            (tmp_path / name).write_text(content)
-        else:
-            cv2.imwrite(str(tmp_path / name), content)
+    write_files(tmp_path, files)
     firsts = [track.sightings[0] for track in READERS[layout](tmp_path / "i", tmp_path / "l")]
     assert [[*first.outline.min(0), *first.outline.max(0)] for first in firsts] == boxes
     assert firsts[0].image == tmp_path / "i" / first_image
+
+
+@pytest.mark.parametrize(
+    ("layout", "name", "content", "cause"),
+    [
+        ("yolo", "l/a.txt", "0 .5 .5 .2 .2 .9\n" * 5, "a.txt: each row must be five"),
+        ("voc", "l/a.xml", VOC[:50], "a.xml: "),
+        ("voc", "l/a.xml", "<a><object/></a>", "a.xml: an object has no bndbox"),
+        ("coco", "l", '{"images": []}', "l: the entry 'annotations' is missing"),
+        ("got10k", "l/c/groundtruth.txt", "1,2,3,4,5,6,7,8", "txt: each row must be 4"),
+    ],
+)
+def test_bad_labels_are_named(tmp_path, layout, name, content, cause):
+    write_files(tmp_path, {"i/a.jpg": MASK, name: content})
+    with pytest.raises(ValueError, match=cause):
+        [*READERS[layout](tmp_path / "i", tmp_path / "l")]

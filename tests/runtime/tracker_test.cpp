@@ -76,19 +76,19 @@ TEST_CASE("int8 and float give nearly the same boxes") {
 
 TEST_CASE("each switch changes the boxes and still tracks") {
   const std::vector<Box> usual = run(kCpu);
-  for (const auto& [name, value] : {std::pair{"fused_samples", 0.0},
-                                    {"fusion_beta", 10},
-                                    {"voting", 0},
-                                    {"learned_gaussians", 0},
-                                    {"size_rate", 1},
-                                    {"hann_window", 1},
-                                    {"crop_side", 224},
-                                    {"first_frame_floor", 0.9},
-                                    {"train_interval", 1000},
-                                    {"ascent_steps", 9}}) {
-    CAPTURE(std::string(name));
+  for (const auto& setting : {std::pair{"fused_samples", 0.0},
+                              {"fusion_beta", 10},
+                              {"voting", 0},
+                              {"learned_gaussians", 0},
+                              {"size_rate", 1},
+                              {"hann_window", 1},
+                              {"crop_side", 224},
+                              {"first_frame_floor", 0.9},
+                              {"train_interval", 1000},
+                              {"ascent_steps", 9}}) {
+    CAPTURE(std::string(setting.first));
     Options options = kCpu;
-    options.parameters.emplace().set(name, value);
+    options.parameters.emplace().set(setting.first, setting.second);
     const std::vector<Box> boxes = run(options);
     CHECK_FALSE(identical(boxes, usual));
     CHECK(accuracy(boxes) > 0.7F);

@@ -80,6 +80,7 @@ int main(int argc, char** argv) {
     return run(argc, argv);
   } catch (const std::exception& error) {
     std::string message = error.what();
+    std::ranges::replace(message, '\t', ' ');
     // File names may hold line breaks and terminal codes.
     std::ranges::replace_if(
         message, [](unsigned char c) { return c < ' '; }, '?');

@@ -97,7 +97,7 @@ void track(const TrackArguments& arguments) {
 
   Tracker tracker(model, options);
   io::Timing timing = {};
-  {
+  try {
     // Rows on the same terminal are progress enough.
     const Progress progress(sequence.frames.size(),
                             !arguments.out.empty() || isatty(STDOUT_FILENO) == 0);
@@ -106,6 +106,10 @@ void track(const TrackArguments& arguments) {
                                 writer.write(frame, result);
                                 progress.reach(frame);
                               });
+  } catch (const std::runtime_error& error) {
+    if (writer.unfinished_file().empty()) throw;
+    throw std::runtime_error(
+        error.what() + (" (the rows so far are in " + writer.unfinished_file().string() + ")"));
   }
   writer.finish();
   summarise(tracker, sequence, timing);

@@ -14,6 +14,7 @@
 #include <jerror.h>
 
 #include "tools/io/file.h"
+#include "tools/io/orientation.h"
 
 namespace faf::io {
 namespace {
@@ -43,7 +44,14 @@ void decode_jpeg(const std::string& bytes, Image& image) {
       &decoder, jpeg_destroy_decompress);
   jpeg_create_decompress(&decoder);
   jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_save_markers(&decoder, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&decoder, TRUE);
+  int orientation = 0;
+  for (const auto* marker = decoder.marker_list; marker != nullptr && orientation == 0;
+       marker = marker->next) {
+    orientation =
+        exif_orientation({reinterpret_cast<const char*>(marker->data), marker->data_length});
+  }
   if (decoder.num_components == 4)
     throw std::runtime_error("CMYK is not supported; save it as RGB");
   image.resize(static_cast<int>(decoder.image_width), static_cast<int>(decoder.image_height));
@@ -53,6 +61,7 @@ void decode_jpeg(const std::string& bytes, Image& image) {
     JSAMPROW row = image.pixel(0, static_cast<int>(decoder.output_scanline));
     jpeg_read_scanlines(&decoder, &row, 1);
   }
+  turn_upright(image, orientation);
 }
 
 // stb_image reads zeros past the end of a cut BMP or PNM without complaint. Through callbacks, its
@@ -85,6 +94,11 @@ void decode_other(const std::string& bytes, Image& image) {
   Source header = {bytes};
   if (stbi_info_from_callbacks(&callbacks, &header, &width, &height, nullptr) == 0) {
     throw std::runtime_error("not a JPEG, PNG, BMP or PNM image");
+  }
+  // stb_image would keep the low byte of each sample.
+  header = {bytes};
+  if (bytes.starts_with('P') && stbi_is_16_bit_from_callbacks(&callbacks, &header) != 0) {
+    throw std::runtime_error("16-bit PNM is not supported; save it as PNG");
   }
   image.resize(width, std::abs(height));  // A top-down BMP states a negative height.
   Source source = {bytes};

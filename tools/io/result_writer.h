@@ -21,6 +21,10 @@ class ResultWriter {
 
   void write(size_t frame, const Result& result);
   void finish();
+  // Where the rows so far are, if a file has been started and not finished.
+  std::filesystem::path unfinished_file() const {
+    return file_.is_open() && writing_ != path_ ? writing_ : "";
+  }
 
  private:
   std::ostream& stream();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <sstream>
 
 #include "tools/io/box_text.h"
@@ -30,14 +31,15 @@ std::string lower_case(std::string text) {
 
 bool is_frame(const fs::directory_entry& entry) {
   // The last few cannot be decoded. They count all the same: skipping one would shift the rows.
-  constexpr std::string_view kExtensions[] = {".jpg", ".jpeg", ".png",  ".bmp", ".ppm",
-                                              ".pgm", ".tif",  ".tiff", ".webp"};
+  constexpr std::string_view kExtensions[] = {".jpg", ".jpeg", ".jpe", ".jfif", ".pnm",  ".png",
+                                              ".bmp", ".ppm",  ".pgm", ".tif",  ".tiff", ".webp"};
   return !entry.path().filename().string().starts_with('.') && !entry.is_directory() &&
          std::ranges::count(kExtensions, lower_case(entry.path().extension())) > 0;
 }
 
-// Each run of digits gets its length in front, so that 2 sorts before 10.
-std::string order_key(const fs::path& path) {
+// Each run of digits gets its length in front, so that 2 sorts before 10. With `decimals`, a run
+// after a point is a fraction instead, so that .25 sorts before .5.
+std::string order_key(const fs::path& path, bool decimals = false) {
   const std::string name = lower_case(path.stem());
   std::string key;
   for (size_t at = 0; at < name.size();) {
@@ -46,8 +48,10 @@ std::string order_key(const fs::path& path) {
       key += name[at++];
       continue;
     }
-    const size_t first = std::min(name.find_first_not_of('0', at), end);
-    key += {'0', static_cast<char>(end - first)};
+    const bool fraction = decimals && at > 1 && name[at - 1] == '.' &&
+                          std::isdigit(static_cast<unsigned char>(name[at - 2])) != 0;
+    const size_t first = fraction ? at : std::min(name.find_first_not_of('0', at), end);
+    key += {'0', static_cast<char>(fraction ? 0 : end - first)};
     key.append(name, first, end - first);
     at = end;
   }
@@ -70,6 +74,13 @@ std::vector<fs::path> list_frames(const fs::path& folder) {
   std::vector<fs::path> frames;
   frames.reserve(keyed.size());
   for (auto& [key, path] : keyed) frames.push_back(std::move(path));
+  const auto doubtful = std::ranges::is_sorted_until(
+      frames, {}, [](const fs::path& path) { return order_key(path, true); });
+  if (doubtful != frames.end()) {
+    throw file_error(
+        *doubtful,
+        "its place depends on whether its number has decimals; pad the names to one length");
+  }
   return frames;
 }
 
@@ -114,6 +125,10 @@ Box first_box(const fs::path& truth, const std::vector<std::string>& rows, size_
   Box box = {};
   try {
     box = parse_box(rows[0]);
+    if (!(box.w > 0 && box.h > 0 && std::isfinite(box.x + box.y + box.w + box.h))) {
+      throw std::invalid_argument("the target is absent (" + to_text(box) +
+                                  "); give the start box with --box");
+    }
   } catch (const std::invalid_argument& error) {
     throw file_error(truth, std::string("row 1: ") + error.what());
   }

@@ -4,10 +4,19 @@ import argparse
 import sys
 from pathlib import Path
 
+from faftrack.convert.containers import read_container
 from faftrack.convert.model_file import write_model
 from faftrack.convert.reader import read_weights
 from faftrack.convert.verify import verify
 from faftrack.nets.faf import FafNet
+
+
+def _is_replaceable(path: Path) -> bool:
+    """Swapped arguments must not cost anyone a checkpoint."""
+    try:
+        return path.stat().st_size == 0 or "format_version" in read_container(path).metadata
+    except (OSError, ValueError):
+        return False
 
 
 def convert(source: Path, destination: Path) -> str:
@@ -15,6 +24,8 @@ def convert(source: Path, destination: Path) -> str:
     partial = destination.with_name(f"{destination.name}.partial")
     if any(path.exists() and path.samefile(source) for path in (destination, partial)):
         raise ValueError(f"{source}: the output would overwrite it")
+    if destination.exists() and not _is_replaceable(destination):
+        raise ValueError(f"{destination}: it exists and is not a faftrack model, so it is kept")
     weights = read_weights(source)
     try:
         content = write_model(weights)

@@ -61,7 +61,7 @@ def set_norm(norm: Norm, scale: Tensor, bias: Tensor, mean: Tensor, variance: Te
 
 @torch.no_grad()
 def fold(layers: dict[str, nn.Module]) -> dict[str, Tensor]:
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for name, layer in layers.items():
         tensors |= {key: tensor.detach() for key, tensor in _unnormalised(name, layer).items()}
         biases = []

@@ -100,6 +100,6 @@ def read_atom(state: Mapping[str, object], checkpoint: Mapping[str, Any]) -> Faf
     ours: dict[str, Tensor] = {n: tensors[_atom_name(n)] for n in shapes_of(net.iou.state_dict())}
     for name, bins in (("dense8.linear.weight", BINS8), ("dense16.linear.weight", BINS16)):
         # ATOM flattens a pooled box channel first, and the runtime channel last.
-        ours[name] = ours[name].unflatten(1, (-1, bins * bins)).transpose(1, 2).flatten(1)
+        ours[name] = ours[name].view(ATOM.hidden, -1, bins * bins).transpose(1, 2).flatten(1)
     net.iou.load_state_dict(ours, strict=False)
     return net

@@ -25,7 +25,10 @@ def _read(path: Path) -> Weights:
     if "architecture" in entries:
         net = FafNet(Architecture.from_fields(entries["architecture"]))
         net.load_state_dict(checked(state, shapes_of(net.state_dict())), strict=False)
-        return Weights(net.eval(), precision=torch.float16)
+        # The tuned preset leans on the learned Gaussians.
+        return Weights(
+            net.eval(), "tuned" if net.architecture.gaussians else "paper", torch.float16
+        )
     if foreign.is_atom(state):
         return Weights(foreign.read_atom(state, entries).eval(), "atom")
     if foreign.is_resnet(state):

@@ -33,7 +33,7 @@ class Architecture:
     def from_fields(fields: Any, ignored: Container[str] = ()) -> "Architecture":  # noqa: ANN401
         """From what a file holds."""
         try:
-            known = {
+            known: dict[str, Any] = {
                 k: tuple(v) if k == "alphas" else v for k, v in fields.items() if k not in ignored
             }
             return Architecture(**known)

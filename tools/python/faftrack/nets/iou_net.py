@@ -41,7 +41,7 @@ class Dense(nn.Module):
 
     def forward(self, pooled: Tensor) -> Tensor:
         hidden: Tensor = self.norm(self.linear(pooled.flatten(2).flatten(0, 1)))
-        return hidden.relu().unflatten(0, pooled.shape[:2])
+        return torch.unflatten(hidden.relu(), 0, pooled.shape[:2])
 
 
 class IouNet(nn.Module):

@@ -24,4 +24,4 @@ def prroi_pool(features: Tensor, boxes: Tensor, bins: int, stride: int) -> Tenso
     columns = _bin_weights(x, w, bins, features.shape[3]).to(features.dtype)
     cell_weights = rows[:, :, :, None, :, None] * columns[:, :, None, :, None, :]
     pooled = cell_weights.flatten(4).flatten(1, 3) @ features.flatten(2).transpose(1, 2)
-    return pooled.unflatten(1, (-1, bins, bins))
+    return torch.unflatten(pooled, 1, (-1, bins, bins))

@@ -56,6 +56,10 @@ class Batches(Dataset[Batch]):
             tracks = list(READERS[source.layout](root / source.images, root / source.labels))
             if not tracks:
                 raise ValueError(f"{root / source.images}: no labelled object found")
+            # Found later, a missing image would stop every resumed run at the same batch.
+            for image in {track.sightings[end].image for track in tracks for end in (0, -1)}:
+                if not image.is_file():
+                    raise ValueError(f"{image}: it has labels, but the image is missing")
             for held_back, part in self._parts.items():
                 if chosen := [track for track in tracks if _held_back(track) == held_back]:
                     part.append((source.share, chosen))

@@ -1,6 +1,5 @@
 """Readers for labelled clips."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,6 +15,8 @@ from faftrack.train.tracks import (
     box_outline,
     hull,
     read_image,
+    read_rows,
+    reading,
     regions,
     usable,
     usable_sizes,
@@ -48,10 +49,11 @@ def read_mot(images: Path, labels: Path) -> Iterator[Track]:
     for truth in sorted(labels.glob("*/gt/gt.txt")):
         clip = truth.parents[1].name
         frames: dict[int, dict[int, list[float]]] = defaultdict(dict)
-        for row in csv.reader(truth.read_text("utf-8-sig").split()):
-            frame, person, x, y, w, h, counted, kind = map(float, row[:8])
-            if counted and kind in (1, -1):
-                frames[int(frame)][int(person)] = [x - 1, y - 1, x - 1 + w, y - 1 + h]
+        with reading(truth):
+            for row in read_rows(truth):
+                frame, person, x, y, w, h, counted, kind = map(float, row.split(",")[:8])
+                if counted and kind in (1, -1):
+                    frames[int(frame)][int(person)] = [x - 1, y - 1, x - 1 + w, y - 1 + h]
         people = defaultdict(list)
         for number, boxes in sorted(frames.items()):
             image = images / clip / "img1" / f"{number:06d}.jpg"
@@ -68,7 +70,7 @@ class _BoxFile(Sequence[Sighting]):
     def __init__(
         self, truth: Path, frames: Path, pattern: str, first: int, hidden: list[Path]
     ) -> None:
-        boxes = _numbers(truth).reshape(-1, 4)
+        boxes = _numbers(truth, 4)
         visible = usable_sizes(boxes[:, 2:])
         for path in filter(Path.exists, hidden):
             flags = _numbers(path)
@@ -93,11 +95,15 @@ class _BoxFile(Sequence[Sighting]):
         return Sighting(image, box_outline(x, y, x + w, y + h))
 
 
-def _numbers(path: Path) -> NDArray[np.float32]:
-    try:
-        return np.array(path.read_text("utf-8-sig").replace(",", " ").split(), np.float32)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+def _numbers(path: Path, columns: int = 0) -> NDArray[np.float32]:
+    """As rows of that many columns, or else as one list."""
+    with reading(path):
+        rows = [row.replace(",", " ").split() for row in read_rows(path)]
+        if not columns:
+            return np.array([number for row in rows for number in row], np.float32)
+        if any(len(row) != columns for row in rows):
+            raise ValueError(f"each row must be {columns} numbers")
+        return np.array(rows, np.float32).reshape(-1, columns)
 
 
 def _read_clip_folders(

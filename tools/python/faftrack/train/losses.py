@@ -29,7 +29,7 @@ def _unexplained_variance(student: Tensor, teacher: Tensor) -> Tensor:
 def _damp_gradient(x: Tensor, share: float) -> Tensor:
     damped = x.view_as(x)
     if damped.requires_grad:
-        damped.register_hook(lambda gradient: gradient * share)
+        damped.register_hook(lambda gradient: gradient * share)  # type: ignore[no-untyped-call]
     return damped
 
 
@@ -70,13 +70,16 @@ class Objective(nn.Module):
             frozen = self.net.backbone(images[..., :-TEACHER_SHIFT, :-TEACHER_SHIFT])
             return self._box_measures(frozen, batch.boxes, dropout)
         # Striding by pooling puts the student's cells 2 (stride 8) and 6 (stride 16) pixels past
-        # the teacher's. Moving the teacher's crop by 4 leaves 2 at either level. The stems are
-        # the same layer, and 4 pixels are one of its cells, so it runs once for both.
+        # the teacher's. Moving the teacher's crop by 4, one cell of the stem, leaves 2 at either.
+        student = self.net.backbone
+        shift = 1 if any(student.alphas[1:]) else 0
+        cells = (images.shape[-1] - TEACHER_SHIFT) // 4
         with torch.no_grad():
             stem = teacher.run_stem(images)
-            shift = TEACHER_SHIFT // 4
-            wanted = teacher.from_stem(stem[..., shift:, shift:])
-        features = self.net.backbone.from_stem(stem[..., :-shift, :-shift])
+            wanted = teacher.from_stem(stem[..., shift : shift + cells, shift : shift + cells])
+            if self._recipe.start_from:  # Otherwise the stems are the same layer.
+                stem = student.run_stem(images)
+        features = student.from_stem(stem[..., :cells, :cells])
         adapted = self.adapter(features.f8).high.relu()
         return {
             "distil16": _unexplained_variance(features.f16, wanted.f16),

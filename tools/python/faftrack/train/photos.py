@@ -15,6 +15,8 @@ from faftrack.train.tracks import (
     box_outline,
     hull,
     read_image,
+    read_rows,
+    reading,
     regions,
     usable,
 )
@@ -39,6 +41,8 @@ def read_masks(images: Path, labels: Path) -> Iterator[Track]:
 
 
 def _voc_outline(node: ElementTree.Element) -> Points:
+    if node.find("bndbox") is None:
+        raise ValueError("an object has no bndbox")
     x1, y1, x2, y2 = (
         float(node.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
     )
@@ -47,8 +51,9 @@ def _voc_outline(node: ElementTree.Element) -> Points:
 
 def _read_voc(images: Path, labels: Path, query: str) -> Iterator[Track]:
     for label in sorted(labels.glob("[!.]*.xml")):
-        nodes = ElementTree.parse(label).findall(query)
-        outlines = [_voc_outline(node) for node in nodes if node.findtext("difficult") != "1"]
+        with reading(label):
+            nodes = ElementTree.parse(label).findall(query)
+            outlines = [_voc_outline(node) for node in nodes if node.findtext("difficult") != "1"]
         yield from _stills(images / f"{label.stem}.jpg", outlines)
 
 
@@ -68,13 +73,21 @@ def read_yolo(images: Path, labels: Path) -> Iterator[Track]:
         if not label.exists():
             continue
         size = np.array(read_image(image, cv2.IMREAD_GRAYSCALE).shape[::-1])
-        rows = np.array(label.read_text("utf-8-sig").split(), float).reshape(-1, 5)
+        with reading(label):
+            rows = [np.array(row.split(), float) for row in read_rows(label)]
+            if any(len(row) != 5 for row in rows):
+                raise ValueError("each row must be five numbers: class, centre and size")
         corners = [(size * (r[1:3] - r[3:] / 2), size * (r[1:3] + r[3:] / 2)) for r in rows]
         yield from _stills(image, [box_outline(*start, *end) for start, end in corners])
 
 
 def read_coco(images: Path, labels: Path) -> Iterator[Track]:
     """`labels` is the JSON file of instances. Crowds are left out."""
+    with reading(labels):
+        yield from _coco_instances(images, labels)
+
+
+def _coco_instances(images: Path, labels: Path) -> Iterator[Track]:
     content = json.loads(labels.read_bytes())
     paths = {image["id"]: images / image["file_name"] for image in content["images"]}
     for instance in content["annotations"]:

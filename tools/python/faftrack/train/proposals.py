@@ -46,7 +46,7 @@ def fuse_samples(pooled: Levels, ious: Tensor, count: int, beta: float) -> tuple
 
     def extend(x: Tensor) -> Tensor:
         fused = blend.to(x.dtype) @ x.flatten(2)
-        return torch.cat([x, fused.unflatten(2, x.shape[2:])], 1)
+        return torch.cat([x, torch.unflatten(fused, 2, x.shape[2:])], 1)
 
     fused_ious = (blend * ious[:, None]).sum(-1)
     return Levels(*map(extend, pooled)), torch.cat([ious, fused_ious], 1)

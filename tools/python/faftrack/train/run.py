@@ -57,8 +57,6 @@ class Run:
             self._restore()
         elif recipe.start_from:
             adopt_statistics(net, lambda: self._measure(self._batches[0], 0, training=False))
-        if self._teacher is not None:  # The two share their stem's output.
-            self._teacher.stem = net.backbone.stem
 
     def train(self, workers: int = 0) -> None:
         """`workers` processes draw batches ahead, which changes nothing but the speed."""

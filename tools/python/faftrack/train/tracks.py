@@ -1,6 +1,7 @@
 """What every data set is read into: tracks of one object, in one photo or along a clip."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,21 @@ class Track:
 
     scene: str
     sightings: Sequence[Sighting]
+
+
+@contextmanager
+def reading(labels: Path) -> Iterator[None]:
+    """Names the file in whatever its parsing raises."""
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{labels}: the entry {error} is missing") from error
+    except (SyntaxError, TypeError, ValueError) as error:
+        raise ValueError(f"{labels}: {error}") from error
+
+
+def read_rows(labels: Path) -> list[str]:
+    return [row for row in labels.read_text("utf-8-sig").splitlines() if row.strip()]
 
 
 def read_image(path: Path, flags: int = cv2.IMREAD_COLOR_RGB) -> Pixels:

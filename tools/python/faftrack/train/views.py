@@ -43,7 +43,7 @@ def _warp(
     room = ((side - np.ptp(moved, axis=0)) / 2 - 12).clip(0, 48)
     shift = (side - 1) / 2 + rng.uniform(-room, room) - (moved.min(0) + moved.max(0)) / 2
     knots = rng.normal(0, bend, (side // 28, side // 28, 2)).astype(np.float32)
-    field = cv2.resize(knots, (side, side), interpolation=cv2.INTER_CUBIC)
+    field = np.asarray(cv2.resize(knots, (side, side), interpolation=cv2.INTER_CUBIC), np.float32)
     unbent = points = moved + shift
     for _ in range(3):  # Solves point + field(point) = unbent by fixed-point iteration.
         column, row = points.round().clip(0, side - 1).astype(int).T

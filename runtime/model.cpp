@@ -1,0 +1,37 @@
+#include <sstream>
+
+#include "faf/tracker.h"
+#include "weights/model_file.h"
+
+namespace faf {
+
+Model Model::builtin() {
+  return Model(std::make_shared<weights::ModelFile>(weights::builtin_faf_model()));
+}
+
+Model Model::load(const std::filesystem::path& path) {
+  try {
+    return Model(std::make_shared<weights::ModelFile>(weights::ModelFile::read(path)));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("model " + path.string() + ": " + error.what());
+  }
+}
+
+Parameters Model::parameters() const { return Parameters::preset(file_->architecture().preset); }
+
+std::string Model::description() const {
+  int64_t count = 0;
+  for (const auto& [name, tensor] : file_->tensors()) {
+    int64_t elements = 1;
+    for (const int64_t size : tensor.shape) elements *= size;
+    count += elements;
+  }
+  const weights::Architecture& a = file_->architecture();
+  std::ostringstream text;
+  text << "FAF, format " << weights::kFormatVersion << ", ResNet-18 with octave shares "
+       << a.alphas[0] << '/' << a.alphas[1] << '/' << a.alphas[2] << ", IoU maps of " << a.test8
+       << " and " << a.test16 << " channels, " << count << " weights, preset " << a.preset;
+  return text.str();
+}
+
+}  // namespace faf

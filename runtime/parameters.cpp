@@ -1,0 +1,94 @@
+#include "faf/parameters.h"
+
+#include <cmath>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <variant>
+
+namespace faf {
+namespace {
+
+struct Field {
+  std::string_view name;
+  std::variant<int Parameters::*, float Parameters::*, bool Parameters::*> member;
+  float low, high;
+  int multiple = 1;  // For whole numbers.
+};
+
+using P = Parameters;
+constexpr Field kFields[] = {
+    {"crop_side", &P::crop_side, 96, 384, 32},
+    {"search_factor", &P::search_factor, 2, 10},
+    {"hann_window", &P::hann_window, 0, 1},
+    {"not_found_score", &P::not_found_score, -1, 1},
+    {"distractor_ratio", &P::distractor_ratio, 0, 100},
+    {"hard_negative_ratio", &P::hard_negative_ratio, 0, 100},
+    {"displacement_limit", &P::displacement_limit, 0, 2},
+    {"fused_samples", &P::fused_samples, 0, 30},
+    {"fusion_beta", &P::fusion_beta, 0.01F, 1e6F},
+    {"first_newton_steps", &P::first_newton_steps, 1, 50},
+    {"first_cg_steps", &P::first_cg_steps, 1, 50},
+    {"memory_slots", &P::memory_slots, 64, 1000},
+    {"learning_rate", &P::learning_rate, 1e-4F, 0.5F},
+    {"hard_negative_rate", &P::hard_negative_rate, 1e-4F, 0.5F},
+    {"first_frame_floor", &P::first_frame_floor, 0, 0.9F},
+    {"train_interval", &P::train_interval, 1, 1e6F},
+    {"update_cg_steps", &P::update_cg_steps, 1, 50},
+    {"filter_regulariser", &P::filter_regulariser, 1e-6F, 100},
+    {"projection_regulariser", &P::projection_regulariser, 1e-6F, 100},
+    {"proposals", &P::proposals, 1, 32},
+    {"ascent_steps", &P::ascent_steps, 0, 50},
+    {"ascent_length", &P::ascent_length, 0, 10},
+    {"voting", &P::voting, 0, 1},
+    {"learned_gaussians", &P::learned_gaussians, 0, 1},
+    {"size_rate", &P::size_rate, 0, 1},
+};
+
+void check_value(const Field& field, double value) {
+  const bool whole = !std::holds_alternative<float P::*>(field.member);
+  const auto rounded = static_cast<float>(value);
+  if (rounded >= field.low && rounded <= field.high &&
+      (!whole || std::fmod(value, field.multiple) == 0))
+    return;
+  std::ostringstream message;
+  message << field.name << " is " << value << ", but must be " << (whole ? "a whole number " : "")
+          << "from " << field.low << " to " << field.high;
+  if (field.multiple > 1) message << ", in steps of " << field.multiple;
+  throw std::invalid_argument(message.str());
+}
+
+}  // namespace
+
+Parameters Parameters::preset(std::string_view name) {
+  Parameters parameters;
+  if (name == "tuned") return parameters;
+  parameters.ascent_steps = 5;
+  parameters.learned_gaussians = false;
+  parameters.size_rate = 1;
+  if (name == "paper") return parameters;
+  parameters.fused_samples = 0;
+  parameters.voting = false;
+  if (name == "atom") return parameters;
+  throw std::invalid_argument("there is no preset '" + std::string(name) +
+                              "'; use tuned, paper or atom");
+}
+
+void Parameters::set(std::string_view name, double value) {
+  for (const Field& field : kFields) {
+    if (field.name != name) continue;
+    check_value(field, value);
+    std::visit([&]<class T>(T Parameters::*member) { this->*member = static_cast<T>(value); },
+               field.member);
+    return;
+  }
+  throw std::invalid_argument("there is no parameter '" + std::string(name) + "'");
+}
+
+void Parameters::check() const {
+  for (const Field& field : kFields) {
+    std::visit([&](auto member) { check_value(field, this->*member); }, field.member);
+  }
+}
+
+}  // namespace faf

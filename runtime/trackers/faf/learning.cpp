@@ -1,0 +1,116 @@
+#include "runtime/trackers/faf/learning.h"
+
+namespace faf::runtime {
+namespace {
+
+using ops::CgStep;
+using ops::FilterProduct;
+using ops::MatMul;
+using ops::Matrix;
+using ops::PerTarget;
+
+FilterProduct make_product(const Builder& builder, const ops::SampleMemory& memory) {
+  const size_t slots = memory.slots;
+  return {.batch = builder.batch,
+          .kind = FilterProduct::kGradient,
+          .memory = memory,
+          .filter = {},
+          .curvature = builder.allocate<float>(slots * memory.shape.cells()),
+          .partials = builder.allocate<float>(slots * memory.shape.filter_elements()),
+          .out = builder.allocate<float>(memory.shape.filter_elements())};
+}
+
+CgStep make_solver(const Builder& builder, PerTarget<float> unknowns, ops::Unknowns filter,
+                   ops::Unknowns projection, PerTarget<const float> product) {
+  const auto vector = [&] { return builder.allocate<float>(filter.count + projection.count); };
+  return {builder.batch,
+          CgStep::kStart,
+          {filter, projection},
+          projection.count > 0,
+          unknowns,
+          product,
+          vector(),
+          vector(),
+          vector(),
+          builder.allocate<float>()};
+}
+
+// `append_product(kind)` must leave the gradient, or the curvature times the direction, in the
+// solver's product.
+template <class AppendProduct>
+void append_newton_step(Plan& plan, CgStep solver, int cg_steps,
+                        const AppendProduct& append_product) {
+  for (int step = 0; step <= cg_steps; ++step) {
+    append_product(step == 0 ? FilterProduct::kGradient : FilterProduct::kCurvature);
+    if (step > 0) solver.phase = step < cg_steps ? CgStep::kIterate : CgStep::kFinish;
+    plan.add("learn.cg_step", solver);
+  }
+}
+
+// A vector of unknowns, seen as its two matrices.
+struct Factors {
+  explicit Factors(PerTarget<float> vector)
+      : filter(Matrix::row_major(vector, ops::kProjectedChannels, ops::kFilterTaps)),
+        projection(Matrix::row_major(vector + kFilterSize, weights::kFeatureChannels,
+                                     ops::kProjectedChannels)) {}
+
+  Matrix filter, projection;
+};
+
+}  // namespace
+
+std::vector<float> draw_initial_classifier(ops::Random& random) {
+  std::vector<float> values(kFilterSize + kProjectionSize);
+  for (int i = 0; i < std::ssize(values); ++i)
+    values[i] = random.normal() / (i < kFilterSize ? 1024.0F : 16.0F);
+  return values;
+}
+
+// Projecting and then filtering is one correlation with the joined filter, projection x filter.
+// Working on that costs a quarter of projecting every sample again in every iteration.
+void append_joint_learning(const Builder& builder, const ops::SampleMemory& memory,
+                           PerTarget<float> unknowns, const Parameters& parameters) {
+  Plan& plan = builder.plan;
+  const ops::Batch& batch = builder.batch;
+  const auto joined = builder.allocate<float>(memory.shape.filter_elements());
+  const auto by_unknowns = builder.allocate<float>(kFilterSize + kProjectionSize);
+  FilterProduct product = make_product(builder, memory);
+  product.filter = joined;
+  const CgStep solver =
+      make_solver(builder, unknowns, {kFilterSize, parameters.filter_regulariser},
+                  {kProjectionSize, parameters.projection_regulariser}, by_unknowns);
+  const Factors now(unknowns);
+  const Factors change(solver.direction);
+  const Matrix by_joined = Matrix::row_major(product.out, memory.shape.channels, ops::kFilterTaps);
+
+  const auto append_product = [&](FilterProduct::Kind kind) {
+    const bool gradient = kind == FilterProduct::kGradient;
+    plan.add("learn.join",
+             MatMul{batch, now.projection, gradient ? now.filter : change.filter, joined});
+    if (!gradient)
+      plan.add("learn.join", MatMul{batch, change.projection, now.filter, joined, true});
+    product.kind = kind;
+    plan.add("learn.product", product);
+    plan.add("learn.split", MatMul{batch, now.projection.transposed(), by_joined, by_unknowns});
+    plan.add("learn.split",
+             MatMul{batch, by_joined, now.filter.transposed(), by_unknowns + kFilterSize});
+  };
+  for (int step = 0; step < parameters.first_newton_steps; ++step) {
+    append_newton_step(plan, solver, parameters.first_cg_steps, append_product);
+  }
+}
+
+void append_filter_update(const Builder& builder, const ops::SampleMemory& memory,
+                          PerTarget<float> filter, const Parameters& parameters) {
+  FilterProduct product = make_product(builder, memory);
+  const CgStep solver =
+      make_solver(builder, filter, {kFilterSize, parameters.filter_regulariser}, {}, product.out);
+  append_newton_step(
+      builder.plan, solver, parameters.update_cg_steps, [&](FilterProduct::Kind kind) {
+        product.kind = kind;
+        product.filter = kind == FilterProduct::kGradient ? filter : solver.direction;
+        builder.plan.add("learn.product", product);
+      });
+}
+
+}  // namespace faf::runtime

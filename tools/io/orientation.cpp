@@ -1,0 +1,51 @@
+#include "tools/io/orientation.h"
+
+#include <algorithm>
+
+namespace faf::io {
+
+int exif_orientation(std::string_view segment) {
+  constexpr std::string_view kSignature("Exif\0\0", 6);
+  constexpr size_t kOrientationTag = 0x112;
+  constexpr size_t kEntryBytes = 12;
+  if (!segment.starts_with(kSignature)) return 0;
+  const std::string_view tiff = segment.substr(kSignature.size());
+  // Zero past the end.
+  const auto number = [&](size_t at, size_t bytes) {
+    size_t value = 0;
+    for (size_t i = 0; i < bytes && at + bytes <= tiff.size(); ++i) {
+      value = value << 8U |
+              static_cast<uint8_t>(tiff[tiff.starts_with("MM") ? at + i : at + bytes - 1 - i]);
+    }
+    return value;
+  };
+  const size_t directory = number(4, 4);
+  for (size_t entry = 0; entry < number(directory, 2); ++entry) {
+    const size_t at = directory + 2 + entry * kEntryBytes;
+    if (number(at, 2) == kOrientationTag && number(at + 8, 2) <= 8)
+      return static_cast<int>(number(at + 8, 2));
+  }
+  return 0;
+}
+
+void turn_upright(Image& image, int orientation) {
+  if (orientation <= 1) return;
+  const bool transposed = orientation >= 5;
+  const bool mirror_x = transposed ? orientation >= 7 : orientation <= 3;
+  const bool mirror_y = transposed ? orientation == 6 || orientation == 7 : orientation >= 3;
+  Image stored = std::move(image);
+  image = {};
+  image.resize(transposed ? stored.height : stored.width,
+               transposed ? stored.width : stored.height);
+  for (int y = 0; y < image.height; ++y) {
+    for (int x = 0; x < image.width; ++x) {
+      const int column = transposed ? y : x;
+      const int row = transposed ? x : y;
+      std::copy_n(stored.pixel(mirror_x ? stored.width - 1 - column : column,
+                               mirror_y ? stored.height - 1 - row : row),
+                  3, image.pixel(x, y));
+    }
+  }
+}
+
+}  // namespace faf::io
