@@ -37,7 +37,7 @@ struct Parameters {
   float ascent_length = 1;
   bool voting = true;
   bool learned_gaussians = true;
-  float size_rate = 0.4F;
+  float size_rate = 0.3F;
 
   // These throw std::invalid_argument for an unknown name or a value out of range.
   // The presets are "tuned" (the values above), "paper" and "atom".
