@@ -27,7 +27,6 @@ benchmark::internal::Benchmark* add(const std::string& what, const std::string& 
       state.SkipWithError(error.what());
     }
   };
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it.
   return benchmark::RegisterBenchmark((what + " | " + device).c_str(), guarded)
       ->UseRealTime()
       ->Unit(benchmark::kMillisecond);

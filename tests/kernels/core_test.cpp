@@ -15,7 +15,8 @@ namespace {
 TEST_CASE("every half converts exactly and ties round to even") {
   for (int bits = 0; bits < 0x7c00; ++bits) {
     const auto value_of = [](int b) {
-      return std::ldexp(b % 1024 + (b < 1024 ? 0.0F : 1024.0F), std::max(b / 1024, 1) - 25);
+      return std::ldexp(static_cast<float>(b % 1024 + (b < 1024 ? 0 : 1024)),
+                        std::max(b / 1024, 1) - 25);
     };
     const float value = value_of(bits);
     const float tie = (value + value_of(bits + 1)) / 2;

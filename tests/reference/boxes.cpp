@@ -18,10 +18,12 @@ double bilinear(const Grid& map, double x, double y, int c) {
 double mean_over(const Grid& map, const Rect& area, int c) {
   const auto [left, top, w, h] = area;
   double integral = 0;
-  for (double y = top; y < top + h; y = std::floor(y) + 1) {
-    const double bottom = std::min(std::floor(y) + 1, top + h);
-    for (double x = left; x < left + w; x = std::floor(x) + 1) {
-      const double right = std::min(std::floor(x) + 1, left + w);
+  for (auto i = static_cast<int>(std::floor(top)); i < top + h; ++i) {
+    const double y = std::max<double>(i, top);
+    const double bottom = std::min(i + 1.0, top + h);
+    for (auto j = static_cast<int>(std::floor(left)); j < left + w; ++j) {
+      const double x = std::max<double>(j, left);
+      const double right = std::min(j + 1.0, left + w);
       integral += (right - x) * (bottom - y) * bilinear(map, (x + right) / 2, (y + bottom) / 2, c);
     }
   }
