@@ -69,7 +69,7 @@ TEST_CASE("a damaged model is refused with its cause") {
   check_refusal(Parts().edit(R"("F16")", R"("I16")"), R"(has type "I16")");
   check_refusal(Parts().edit("[0,256]", "[4,260]"), "overlaps");
   check_refusal(Parts().edit("{", "<"), "not a safetensors file");
-  check_refusal(Parts().edit("]}", "]"), "the header is damaged");
+  check_refusal(Parts().edit("{", "{,"), "the header is damaged");
 
   Parts parts;
   parts.data += "??";
