@@ -115,6 +115,18 @@ def _part_of(outline: Points, rng: Generator) -> Points:
     return box_outline(*corner, *(corner + size))
 
 
+def _card_on(outline: Points, rng: Generator) -> Points:
+    """A rectangle around an object, to cut out: books, packets and signs have pictures inside."""
+    start, extent = outline.min(0), np.ptp(outline, axis=0)
+    before, after = rng.uniform(-0.1, 0.6, (2, 2)) * np.sqrt(extent.prod())
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    return np.asarray(start - before + corners * (extent + before + after), np.float32)
+
+
+def _inside(card: Points, sources: Floats) -> Pixels:
+    return np.asarray(cv2.inRange(sources, card[0] - 0.5, card[2] - 0.5), np.uint8)
+
+
 def _with_margins(outline: Points, margins: NDArray[np.float64]) -> Points:
     """Stretches the outline so that its box's edges move out by these shares of its sides."""
     start, extent = outline.min(0), np.ptp(outline, axis=0)
@@ -150,6 +162,9 @@ def make_pair(track: Track, gap: int, other: Pixels, side: int, rng: Generator) 
     if still and rng.random() < 0.1:
         part = Sighting(sightings[0].image, _part_of(sightings[0].outline, rng))
         sightings = part, part
+    if card := still and rng.random() < 0.08:
+        cut_out = Sighting(sightings[0].image, _card_on(sightings[0].outline, rng))
+        sightings = cut_out, cut_out
     images = {path: read_image(path) for path in {s.image for s in sightings}}
     mirror, grey = rng.random() < 0.5, rng.random() < 0.15
     shrink = rng.uniform(1, 3) if rng.random() < 0.4 else 0
@@ -164,7 +179,9 @@ def make_pair(track: Track, gap: int, other: Pixels, side: int, rng: Generator) 
         sources, box = _warp(outline, linear, bend, side, rng)
         border = _choose_border(images[sighting.image], sighting.outline, rng)
         crop = _sample(images[sighting.image], sources, border)
-        if sighting.mask is not None and rng.random() < 0.25:
+        if card:
+            crop = _blend(crop, other, _inside(sighting.outline, sources))
+        elif sighting.mask is not None and rng.random() < 0.25:
             mask = read_image(sighting.mask, cv2.IMREAD_GRAYSCALE)
             crop = _blend(crop, other, _sample(mask, sources, border))
         elif rng.random() < 0.15:
