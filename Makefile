@@ -23,9 +23,9 @@ endif
 .PHONY: all demo clean
 
 # Highway compiles each CPU kernel for several instruction sets and picks one at run time. The kernels
-# keep vectors in arrays, which the scalable sets do not allow.
-HIGHWAY := -DHWY_WANT_AVX3_DL \
-  '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
+# keep vectors in arrays, which the scalable sets do not allow. The sets above AVX3 add nothing that
+# they use.
+HIGHWAY := '-DHWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
 FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-errno $(HIGHWAY)
 LIBS = -pthread -lhwy -ljpeg -lstb
 
@@ -37,9 +37,9 @@ ifneq ($(BUNDLE),)
 endif
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
-CUDA_SOURCES := $(wildcard kernels/*/*.cu) runtime/backends/cuda.cpp
-CORE_SOURCES := $(filter-out %cuda.cpp,$(wildcard kernels/*/*.cpp weights/*.cpp runtime/*.cpp \
-  runtime/*/*.cpp runtime/*/*/*.cpp))
+CUDA_SOURCES := $(wildcard kernels/*/*.cu) $(wildcard runtime/backends/cuda/*.cpp)
+CORE_SOURCES := $(filter-out %/no_cuda.cpp $(CUDA_SOURCES),$(wildcard kernels/*/*.cpp weights/*.cpp \
+  runtime/*.cpp runtime/*/*.cpp runtime/*/*/*.cpp))
 CORE := $(call objects,obj,$(CORE_SOURCES))
 IO := $(call objects,obj,$(wildcard tools/io/*.cpp))
 CLI := $(call objects,obj,$(wildcard tools/cli/*.cpp))
@@ -117,6 +117,12 @@ $(BUILD)/obj/%.cu.o: %.cu $(SETTINGS)
 
 $(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors
 
+# What a GPU's cache holds is only good for the code that it was found with.
+GPU_CODE := $(sort $(wildcard kernels/*/*.h kernels/*/*.cuh kernels/*/cuda_*.cpp) $(CUDA_SOURCES)) $(SETTINGS)
+$(BUILD)/obj/runtime/backends/gpu_cache.cpp.o: $(GPU_CODE)
+$(BUILD)/obj/runtime/backends/gpu_cache.cpp.o: private EXTRA_FLAGS = \
+  -DFAF_KERNELS_CHECKSUM=$$(cat $(GPU_CODE) | cksum | cut -d' ' -f1)U
+
 $(LIBRARY): $(CORE) $(GPU)
 	$(archive)
 
@@ -127,4 +133,4 @@ $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $
 	$(link)
 
 include tests/tests.mk bench/bench.mk
--include $(shell find $(BUILD)/obj $(BUILD)/emulated $(BUILD)/sanitized -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/emulated $(BUILD)/sanitized $(BUILD)/monitored -name '*.d' 2>/dev/null)

@@ -25,14 +25,16 @@ constexpr Field kFields[] = {
     {"distractor_ratio", &P::distractor_ratio, 0, 100},
     {"hard_negative_ratio", &P::hard_negative_ratio, 0, 100},
     {"displacement_limit", &P::displacement_limit, 0, 2},
+    {"augmented_samples", &P::augmented_samples, 0, 22},
     {"fused_samples", &P::fused_samples, 0, 30},
     {"fusion_beta", &P::fusion_beta, 0.01F, 1e6F},
     {"first_newton_steps", &P::first_newton_steps, 1, 50},
     {"first_cg_steps", &P::first_cg_steps, 1, 50},
-    {"memory_slots", &P::memory_slots, 64, 1000},
+    {"memory_slots", &P::memory_slots, 32, 1000},
     {"learning_rate", &P::learning_rate, 1e-4F, 0.5F},
     {"hard_negative_rate", &P::hard_negative_rate, 1e-4F, 0.5F},
     {"first_frame_floor", &P::first_frame_floor, 0, 0.9F},
+    {"store_interval", &P::store_interval, 1, 1e6F},
     {"train_interval", &P::train_interval, 1, 1e6F},
     {"update_cg_steps", &P::update_cg_steps, 1, 50},
     {"filter_regulariser", &P::filter_regulariser, 1e-6F, 100},
@@ -63,6 +65,7 @@ void check_value(const Field& field, double value) {
 Parameters Parameters::preset(std::string_view name) {
   Parameters parameters;
   if (name == "tuned") return parameters;
+  if (name == "fast") return {.crop_side = 160, .search_factor = 3.5F};
   parameters.ascent_steps = 5;
   parameters.learned_gaussians = false;
   parameters.size_rate = 1;

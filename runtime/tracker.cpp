@@ -1,13 +1,14 @@
 // Joins a model, a tracker and a back end, and checks what the caller passes in.
 #include "faf/tracker.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <climits>
 #include <sstream>
 
+#include "kernels/cpu/instructions.h"
 #include "runtime/backends/backends.h"
+#include "runtime/cores.h"
+#include "runtime/gpu_check.h"
 #include "runtime/trackers/faf/faf_tracker.h"
 
 namespace faf {
@@ -25,27 +26,21 @@ void check_range(const char* what, int value, int low, int high) {
                               std::to_string(high));
 }
 
-int usable_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                             : kMaxDefaultThreads;
-}
-
 ops::cpu::ConvArithmetic cpu_arithmetic(bool exact) {
   return !exact && ops::cpu::int8_is_faster() ? ops::cpu::ConvArithmetic::kInt8
                                               : ops::cpu::ConvArithmetic::kFloat;
 }
 
 std::unique_ptr<runtime::Backend> make_backend(const Options& options, ops::cpu::ThreadPool& pool) {
-  if (options.device.kind == Device::Kind::kCuda)
-    return runtime::make_cuda_backend(options.device.index);
-  if (options.device.kind == Device::Kind::kAuto) {
-    if (const auto gpu = runtime::first_supported_gpu()) return runtime::make_cuda_backend(*gpu);
-  }
-  return runtime::make_cpu_backend(pool, cpu_arithmetic(options.exact_cpu));
+  std::optional<int> gpu;
+  if (options.device.kind == Device::Kind::kCuda) gpu = options.device.index;
+  if (options.device.kind == Device::Kind::kAuto) gpu = runtime::first_supported_gpu();
+  if (!gpu) return runtime::make_cpu_backend(pool, cpu_arithmetic(options.exact_cpu));
+  runtime::check_gpu_once(*gpu, pool);
+  return runtime::make_cuda_backend(*gpu, {.tune = true, .pool = &pool});
 }
 
-ops::Frame describe_frame(const ImageView& image) {
+runtime::Image describe_image(const ImageView& image) {
   if (image.pixels == nullptr) throw std::invalid_argument("the image has no pixels");
   check_range("the image's width", image.width, 2, kMaxImageSide);
   check_range("the image's height", image.height, 2, kMaxImageSide);
@@ -60,6 +55,8 @@ ops::Frame describe_frame(const ImageView& image) {
       frame.pixel_bytes = 4;
       break;
     case PixelFormat::kGrey:
+    case PixelFormat::kNv12:
+    case PixelFormat::kNv12Bt709:
       frame.pixel_bytes = 1;
       std::ranges::fill(frame.colour_offsets, 0);
       break;
@@ -68,7 +65,15 @@ ops::Frame describe_frame(const ImageView& image) {
   frame.row_bytes =
       image.row_bytes == 0 ? packed : static_cast<int>(std::min<size_t>(image.row_bytes, INT_MAX));
   check_range("the image's row_bytes", frame.row_bytes, packed, INT_MAX / image.height);
-  return frame;
+  frame.whole_size = {static_cast<float>(image.width), static_cast<float>(image.height)};
+  if (image.format == PixelFormat::kNv12 || image.format == PixelFormat::kNv12Bt709) {
+    if (image.width % 2 != 0 || image.height % 2 != 0 || std::min(image.width, image.height) < 4)
+      throw std::invalid_argument("an NV12 image's sides must be even, and at least 4");
+    frame.chroma =
+        image.chroma != nullptr ? image.chroma : image.pixels + image.height * frame.row_bytes;
+    frame.yuv = image.format == PixelFormat::kNv12 ? ops::kBt601 : ops::kBt709;
+  }
+  return {frame, image.on_gpu, image.cuda_stream};
 }
 
 void check_box(const Box& box, const ImageView& image) {
@@ -105,7 +110,7 @@ Result to_result(int target, const ops::Report& report) {
 std::vector<std::string> describe_devices() {
   ops::cpu::ThreadPool pool(1);
   std::vector<std::string> lines = {runtime::make_cpu_backend(pool, cpu_arithmetic(false))->name() +
-                                    ", " + std::to_string(usable_cores()) + " cores"};
+                                    ", " + std::to_string(runtime::usable_cores()) + " cores"};
   const runtime::GpuList list = runtime::list_gpus();
   if (list.gpus.empty()) lines.push_back("no GPU: " + list.why_none);
   for (size_t i = 0; i < list.gpus.size(); ++i) {
@@ -115,25 +120,27 @@ std::vector<std::string> describe_devices() {
   return lines;
 }
 
+void limit_cpu(CpuInstructions most) {
+  ops::cpu::allow_avx512(most == CpuInstructions::kBest);
+  ops::cpu::allow_dot_products(most != CpuInstructions::kAvx2);
+}
+
 struct Tracker::Parts {
   Parts(const weights::ModelFile& model, const Options& options, const Parameters& parameters)
-      : pool(options.threads > 0 ? options.threads : std::min(usable_cores(), kMaxDefaultThreads)),
+      : pool(options.threads > 0 ? options.threads
+                                 : std::min(runtime::usable_cores(), kMaxDefaultThreads)),
         backend(make_backend(options, pool)),
         algorithm(model, *backend, parameters, options.max_targets, options.seed),
-        in_use(options.max_targets) {
+        images(options.max_targets) {
     results.reserve(options.max_targets);
   }
 
-  ops::Frame on_device(ops::Frame frame) const {
-    const size_t bytes = (frame.height - 1) * frame.row_bytes + frame.width * frame.pixel_bytes;
-    frame.pixels = backend->reach({frame.pixels, bytes});
-    return frame;
-  }
+  int slots() const { return static_cast<int>(images.size()); }
 
   ops::cpu::ThreadPool pool;
   std::unique_ptr<runtime::Backend> backend;
   runtime::FafTracker algorithm;
-  std::vector<bool> in_use;
+  std::vector<runtime::Image> images;  // For each video.
   std::vector<Result> results;
 };
 
@@ -149,40 +156,51 @@ Tracker::Tracker(Tracker&&) noexcept = default;
 Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() = default;
 
-int Tracker::add(const ImageView& image, const Box& box) {
-  const ops::Frame frame = describe_frame(image);
+int Tracker::add(const ImageView& image, const Box& box, int video) {
+  const runtime::Image first = describe_image(image);
   check_box(box, image);
-  const auto free = std::find(parts_->in_use.begin(), parts_->in_use.end(), false);
-  if (free == parts_->in_use.end())
+  check_range("video", video, 0, parts_->slots() - 1);
+  int target = 0;
+  while (target < parts_->slots() && parts_->algorithm.video_of(target)) ++target;
+  if (target == parts_->slots())
     throw std::invalid_argument("the tracker already has max_targets targets");
-  const auto target = static_cast<int>(free - parts_->in_use.begin());
   const ops::Box start = {box.x, box.y, box.w, box.h};
-  parts_->algorithm.start(target, parts_->on_device(frame), start.centre() - kHalfPixel,
-                          start.size());
-  *free = true;
+  parts_->algorithm.start(target, video, first, start.centre() - kHalfPixel, start.size());
   return target;
 }
 
 void Tracker::remove(int target) {
-  if (target < 0 || target >= std::ssize(parts_->in_use) || !parts_->in_use[target]) {
+  if (target < 0 || target >= parts_->slots() || !parts_->algorithm.video_of(target))
     throw std::invalid_argument("there is no target " + std::to_string(target));
-  }
   parts_->algorithm.stop(target);
-  parts_->in_use[target] = false;
 }
 
 std::span<const Result> Tracker::track(const ImageView& image, const SideWork& meanwhile) {
-  const ops::Frame frame = describe_frame(image);
+  describe_image(image);  // A bad image is refused even while there is no target.
+  return track_videos({&image, 1}, meanwhile);
+}
+
+std::span<const Result> Tracker::track_videos(std::span<const ImageView> images,
+                                              const SideWork& meanwhile) {
+  runtime::FafTracker& algorithm = parts_->algorithm;
+  for (int target = 0; target < parts_->slots(); ++target) {
+    const std::optional<int> video = algorithm.video_of(target);
+    if (!video) continue;
+    if (*video >= std::ssize(images))
+      throw std::invalid_argument("target " + std::to_string(target) + " is in video " +
+                                  std::to_string(*video) + ", which has no image");
+    parts_->images[*video] = describe_image(images[*video]);
+  }
   {
     const auto task = [&](int number, int /*thread*/) { meanwhile.run(number); };
     const ops::cpu::ThreadPool::SideJob side_job(parts_->pool,
                                                  ops::cpu::ThreadPool::job(meanwhile.count, task));
-    parts_->algorithm.step(parts_->on_device(frame));
+    algorithm.step(parts_->images);
   }
-  const std::span<const ops::Report> reports = parts_->algorithm.reports();
+  const std::span<const ops::Report> reports = algorithm.reports();
   parts_->results.clear();
-  for (int target = 0; target < std::ssize(reports); ++target) {
-    if (parts_->in_use[target]) parts_->results.push_back(to_result(target, reports[target]));
+  for (int target = 0; target < parts_->slots(); ++target) {
+    if (algorithm.video_of(target)) parts_->results.push_back(to_result(target, reports[target]));
   }
   return parts_->results;
 }
@@ -190,5 +208,18 @@ std::span<const Result> Tracker::track(const ImageView& image, const SideWork& m
 std::string Tracker::device_name() const { return parts_->backend->name(); }
 
 int Tracker::threads() const { return parts_->pool.threads(); }
+
+FrameSlot::FrameSlot(const Tracker& tracker)
+    : preloader_(tracker.parts_->backend->make_preloader()) {}
+FrameSlot::FrameSlot(FrameSlot&&) noexcept = default;
+FrameSlot& FrameSlot::operator=(FrameSlot&&) noexcept = default;
+FrameSlot::~FrameSlot() = default;
+
+ImageView FrameSlot::fill(const ImageView& image) {
+  if (!preloader_ || image.on_gpu) return image;
+  const runtime::Image copy = preloader_->upload(describe_image(image).frame);
+  return {copy.frame.pixels, image.width, image.height, image.format, 0,
+          copy.frame.chroma, true,        copy.stream};
+}
 
 }  // namespace faf

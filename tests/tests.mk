@@ -1,7 +1,7 @@
-# The test programs. The same test objects are linked against the real CUDA back end, against the
-# emulated one, and against the emulated one under AddressSanitizer and UBSan.
+# The test programs. The same test objects are linked against the real CUDA back end and against
+# three emulated ones: plain, under AddressSanitizer and UBSan, and under the monitor.
 
-.PHONY: test test-programs lint
+.PHONY: test test-arm test-programs lint
 
 PACKAGES_test := doctest-dev
 PACKAGES_emulator := libboost-context-dev
@@ -45,12 +45,35 @@ $(BUILD)/emulated/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
 $(BUILD)/sanitized/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
 	$(call compile,$(CXX) $(EMULATE) -O2 -g1 $(SANITIZE))
 
+# The monitor sees the kernels' accesses through ThreadSanitizer's hooks. These passes would cut a
+# 16-byte access into pieces, or move one into a branch.
+WATCH := -O1 -g1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -fno-tree-sra \
+  -fno-tree-fre -fno-tree-dominator-opts -fno-thread-jumps -fno-tree-ch -fno-tree-sink
+$(BUILD)/monitored/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
+	$(call compile,$(CXX) $(EMULATE) $(WATCH))
+
+EMULATED_HOST := $(CORE) $(call objects,emulated,$(filter-out %.cu,$(EMULATOR_SOURCES)))
+KERNELS := $(filter %.cu,$(CUDA_SOURCES))
 EMULATED := $(BUILD)/tests/libemulated.a
-$(EMULATED): $(CORE) $(call objects,emulated,$(EMULATOR_SOURCES))
+$(EMULATED): $(EMULATED_HOST) $(call objects,emulated,$(KERNELS))
+	$(archive)
+
+MONITOR := $(call objects,obj,$(wildcard tests/simt/monitor/*.cpp))
+MONITORED := $(BUILD)/tests/libmonitored.a
+$(MONITORED): $(EMULATED_HOST) $(call objects,monitored,$(KERNELS))
 	$(archive)
 
 $(BUILD)/tests/sanitized: $(KERNEL_TESTS) $(NO_LIBRARIES) $(CORE) $(call objects,sanitized,$(EMULATOR_SOURCES))
 	$(call link,$(SANITIZE) -lboost_context)
+
+$(BUILD)/tests/monitored: $(KERNEL_TESTS) $(NO_LIBRARIES) $(MONITOR) $(MONITORED)
+	$(call link,-lboost_context)
+
+HOST_TEST_SOURCES := $(wildcard tests/cuda_host/*.cpp)
+HOST_TESTS := $(call objects,emulated,$(HOST_TEST_SOURCES))
+$(HOST_TESTS): | $(BUILD)/packages/test
+$(BUILD)/tests/cuda-host: $(call objects,obj,tests/main.cpp) $(HOST_TESTS) $(SCENE) $(IO) $(EMULATED)
+	$(call link,-lboost_context)
 
 $(BUILD)/tests/faftrack-emulated: $(CLI) $(IO) $(EMULATED)
 	$(call link,-lboost_context)
@@ -58,9 +81,32 @@ $(BUILD)/tests/faftrack-emulated: $(CLI) $(IO) $(EMULATED)
 $(BUILD)/tests/probe-emulated: $(PROBE) $(EMULATED)
 	$(call link,-lboost_context)
 
-# A test writes NAME.cu, a kernel with a planted fault. It is linked ahead of the real one.
-$(BUILD)/faults/%: $(BUILD)/emulated/$(BUILD)/faults/%.cu.o $(KERNEL_TESTS) $(NO_LIBRARIES) $(EMULATED)
+# A test writes a file with a planted fault into faults/NAME/kernels, and a kernel.cu that includes
+# the kernel. That is linked ahead of the real one.
+$(BUILD)/faults/%/kernel.o: $(BUILD)/faults/%/kernel.cu
+	$(call compile,$(CXX) -iquote $(@D) $(EMULATE) $(WATCH))
+
+$(BUILD)/faults/%/tests: $(BUILD)/faults/%/kernel.o $(KERNEL_TESTS) $(NO_LIBRARIES) $(MONITOR) $(MONITORED)
 	$(call link,-lboost_context)
+
+$(BUILD)/faults/%/faftrack: $(BUILD)/faults/%/kernel.o $(CLI) $(IO) $(MONITOR) $(EMULATED)
+	$(call link,-lboost_context)
+
+$(BUILD)/tests/kernels: $(KERNEL_TESTS) $(NO_LIBRARIES) $(LIBRARY)
+	$(link)
+
+# The kernel tests for aarch64, under qemu: on a core with the dot products, and on one without.
+PACKAGES_arm := g++-aarch64-linux-gnu qemu-user
+ARM := $(abspath $(BUILD))/arm
+ARM_HIGHWAY := $(ARM)/highway/usr/lib/aarch64-linux-gnu
+$(ARM_HIGHWAY): | $(BUILD)/packages/arm
+	@tests/unpack-arm-packages $(ARM)/highway libhwy-dev libhwy1
+
+test-arm: | $(ARM_HIGHWAY)
+	@$(MAKE) -s BUILD=$(ARM) NVCC= CXX=aarch64-linux-gnu-g++ LDFLAGS=-L$(ARM_HIGHWAY) LIBS='-pthread -lhwy' \
+	  $(ARM)/tests/kernels
+	@for cpu in neoverse-n1 cortex-a53; do FAF_SMALL_CASES=1 qemu-aarch64 -cpu $$cpu -L /usr/aarch64-linux-gnu \
+	  -E LD_LIBRARY_PATH=$(ARM_HIGHWAY) $(ARM)/tests/kernels --test-suite-exclude=gpu,hardware || exit; done
 
 # CuTe needs the CUDA headers. Without the toolkit, those that pip installs with PyTorch serve.
 SITE = $(wildcard $(VENV)/lib/python3*/site-packages)
@@ -71,7 +117,7 @@ $(BUILD)/tests/fragments: tests/simt/fragments_check.cpp tests/simt/fragments.h 
 	@$(CXX) $(FLAGS) $(CUTE_INCLUDES) $< -o $@
 
 test-programs: $(BUILD)/faftrack $(BUILD)/faftrack-demo \
-  $(addprefix $(BUILD)/tests/,native sanitized fragments probe probe-emulated faftrack-emulated)
+  $(addprefix $(BUILD)/tests/,native sanitized monitored cuda-host fragments probe probe-emulated faftrack-emulated)
 
 test: test-programs $(VENV)/installed
 	@FAF_BUILD=$(BUILD) $(VENV)/bin/pytest $(PYTEST_FLAGS)
@@ -85,7 +131,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.cuh,$(SOURCES)) | $(VENV)/insta
   $(addprefix $(BUILD)/packages/,core test emulator bench lint)
 	@mkdir -p $(@D) && echo "tidy    $<"
 	@clang-tidy --quiet $< -- -DHWY_COMPILE_ONLY_STATIC \
-	  $(if $(filter $<,$(EMULATOR_SOURCES)),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE)) 2>/dev/null
+	  -DFAF_KERNELS_CHECKSUM=0 $(if $(filter $<,$(EMULATOR_SOURCES) $(HOST_TEST_SOURCES)),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE)) 2>/dev/null
 	@touch $@
 
 lint: $(TIDIED:%=$(BUILD)/tidy/%.ok)

@@ -1,21 +1,30 @@
 // The CPU's weight layout: panels of 16 output channels, in rows of one 4-byte word a channel.
-// A word is one float weight or four 8-bit ones. An 8-bit panel ends with two rows of floats: each
-// channel's scale, and the sum of its scaled weights.
+// A word is one float weight or four 8-bit ones, and each row of the kernel starts a new word. An
+// 8-bit panel ends with two rows of floats: each channel's scale, and the sum of its scaled
+// weights.
 #pragma once
 
-#include "kernels/conv/octave_conv.h"
+#include "kernels/conv/weights.h"
+#include "kernels/core/views.h"
 
 namespace faf::ops::cpu {
 
 inline constexpr int kPanelChannels = kRowMultiple;
+inline constexpr int kWordBytes = 4;
 
-constexpr int values_per_word(ConvArithmetic arithmetic) {
-  return arithmetic == ConvArithmetic::kInt8 ? 4 : 1;
+constexpr int value_bytes(ConvArithmetic arithmetic) {
+  return arithmetic == ConvArithmetic::kInt8 ? 1 : kWordBytes;
 }
 
-// For a kernel with `depth` weights an output channel.
-constexpr int panel_words(int depth, ConvArithmetic arithmetic) {
-  return (arithmetic == ConvArithmetic::kInt8 ? depth / 4 + 2 : depth) * kPanelChannels;
-}
+struct PanelShape {
+  int kernel_rows;
+  int run;  // Words in a row of the kernel.
+  int words;
+
+  constexpr PanelShape(int size, int inputs, ConvArithmetic arithmetic)
+      : kernel_rows(size),
+        run(ceil_div(size * inputs * value_bytes(arithmetic), kWordBytes)),
+        words((size * run + (arithmetic == ConvArithmetic::kInt8 ? 2 : 0)) * kPanelChannels) {}
+};
 
 }  // namespace faf::ops::cpu

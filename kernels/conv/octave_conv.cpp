@@ -2,13 +2,13 @@
 #include "kernels/conv/octave_conv.h"
 
 #include <algorithm>
-
-#include "kernels/image/crop.h"
+#include <climits>
 
 namespace faf::ops {
 namespace {
 
 constexpr const char* kName = "octave convolution";
+constexpr int kMaxChannels = 2048;
 constexpr int kMaxRowElements = 1 << 15;  // Keeps a band of the input within a thread's scratch.
 
 void add_terms(const Octaves& in, const OctaveKernel& kernel, const Octaves& out, Frequency to,
@@ -29,12 +29,10 @@ void add_terms(const Octaves& in, const OctaveKernel& kernel, const Octaves& out
 
 void check_term(const ConvTerm& term, const Map& out) {
   const Map& in = term.in;
-  require(term.size % 2 == 1 && term.size <= 7, kName, "the kernel size must be 1, 3, 5 or 7");
-  const bool stem = in.channels == kImageChannels && term.size == 7 && term.stride == 2 &&
-                    in.width % kRowMultiple == 0;
-  require(in && (stem || in.channels % kRowMultiple == 0), kName,
-          "input channels must be a multiple of 16");
-  require(in.width * in.channels <= kMaxRowElements, kName, "the input is too wide");
+  require(term.size % 2 == 1 && term.size <= 5, kName, "the kernel size must be 1, 3 or 5");
+  require(in && in.channels % kRowMultiple == 0, kName, "input channels must be a multiple of 16");
+  require(in.channels <= kMaxChannels && in.width * in.channels <= kMaxRowElements, kName,
+          "the input is too wide");
   require(in.height % term.pool == 0 && in.width % term.pool == 0, kName,
           "a pooled map must have even sides");
   const auto reached = [&](int side) {
@@ -69,8 +67,13 @@ ConvSum lower(const OctaveConv& op, Frequency to) {
 void check(const OctaveConv& op) {
   require(op.bias != nullptr, kName, "the bias is missing");
   require(op.out.high || op.out.low, kName, "the output is missing");
+  require(!op.focus.box || !op.out.low, kName, "a focus needs an output without a low frequency");
   for (const int stride : {op.kernel.stride, op.skip_kernel.stride}) {
     require(stride == 1 || stride == 2, kName, "the stride must be 1 or 2");
+  }
+  for (const Octaves& maps : {op.in, op.out, op.skip}) {
+    require(int64_t{op.batch.size} * std::max(maps.high.elements(), maps.low.elements()) < INT_MAX,
+            kName, "a batch of maps has over 2^31 elements");
   }
   for (const Frequency to : {kHigh, kLow}) {
     const ConvSum sum = lower(op, to);

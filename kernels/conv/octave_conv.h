@@ -4,17 +4,14 @@
 //           stride 1:  H' = Whh * H + up(Wlh * L)     L' = Wll * L + Whl * pool(H)
 //           stride 2:  H' = Whh * pool(H) + Wlh * L   L' = Wll * pool(L) + Whl * pool(pool(H))
 //         Without a low frequency on either side it is an ordinary strided convolution.
-// Shapes: a low map has half its high map's height and width. Channels come in multiples of 16,
-//         except that the stem (7 x 7, stride 2) reads a 4-channel crop.
+// Shapes: a low map has half its high map's height and width. Channels come in multiples of 16.
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <span>
-#include <vector>
 
-#include "kernels/core/half.h"
-#include "kernels/core/views.h"
+#include "kernels/conv/weights.h"
+#include "kernels/core/region.h"
 
 namespace faf::ops {
 
@@ -43,6 +40,8 @@ struct OctaveConv {
   // The shortcut's input, if any. It is added as it is, or through a kernel of its own.
   Octaves skip = {};
   OctaveKernel skip_kernel = {};
+  // Cells outside it are left as they are. It needs an output without a low frequency.
+  Focus focus = {};
 };
 
 // One path as both back ends compute it: pool, convolve, and perhaps upsample.
@@ -64,28 +63,10 @@ struct ConvSum {
 
 ConvSum lower(const OctaveConv& op, Frequency to);
 
-// One path's weights on the host, as [output][y][x][input]. Each back end reorders them at load.
-struct ConvWeights {
-  std::span<const float> values;
-  int outputs, size, inputs;
-};
-
-namespace cpu {
-// kInt8 has 8-bit weights with a scale for each output channel, and quantises each band of the
-// input by its own range as it is read. Maps stay float either way.
-enum class ConvArithmetic { kFloat, kInt8 };
-
-// Whether this machine's instructions make kInt8 the faster of the two.
-bool int8_is_faster();
-std::vector<int32_t> pack(const ConvWeights& weights, ConvArithmetic arithmetic);
-}  // namespace cpu
-
-namespace cuda {
-std::vector<Half> pack(const ConvWeights& weights);
-}
-
 void check(const OctaveConv& op);
 void run(const OctaveConv& op, cpu::Context& context, cpu::ConvArithmetic arithmetic);
-void launch(const OctaveConv& op, const cuda::Context& context);
+// Layers that follow each other are launched together, so that each can pool its output for the
+// next.
+void launch(std::span<const OctaveConv> layers, cuda::Context& context);
 
 }  // namespace faf::ops

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <new>
-#include <string>
 
 #include "kernels/core/views.h"
 #include "kernels/cpu/thread_pool.h"
@@ -61,8 +60,5 @@ class Context {
   ThreadPool& pool_;
   hwy::AlignedFreeUniquePtr<std::byte[]> scratch_;
 };
-
-// The instruction set that the ops pick on this machine, such as "AVX2".
-std::string instruction_set();
 
 }  // namespace faf::ops::cpu

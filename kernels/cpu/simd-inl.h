@@ -12,7 +12,7 @@
 #include "kernels/cpu/context.h"
 
 // Tiles of vectors only stay in registers if their loops are unrolled.
-#define FAF_UNROLL _Pragma("GCC unroll 16")
+#define FAF_UNROLL _Pragma("GCC unroll 24")
 
 HWY_BEFORE_NAMESPACE();
 namespace faf::ops::HWY_NAMESPACE {
@@ -27,8 +27,9 @@ constexpr FloatTag kFloats;
 constexpr IntTag kInts;
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(kFloats));
 
+constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
 // Rows in a tile of two vectors' width: as many as leave registers for the operands.
-constexpr int kTileRows = HWY_ARCH_X86 && kLanes < 16 ? 6 : 9;
+constexpr int kTileRows = kRegisters == 16 ? 6 : 9;
 
 HWY_INLINE Floats splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(kFloats, from); }

@@ -20,6 +20,30 @@ __device__ __forceinline__ int grid_thread() {
   return block_x() * static_cast<int>(blockDim.x) + thread();
 }
 
+// Every kernel starts with this, or with await_earlier_kernels(), before it touches memory.
+__device__ __forceinline__ bool enter(const Batch& batch) {
+  await_earlier_kernels();
+  return batch.open(target());
+}
+
+__device__ __forceinline__ bool within(int index, int count) {
+  return static_cast<unsigned>(index) < static_cast<unsigned>(count);
+}
+
+// The whole block calls this. It is true for the last of `blocks` blocks to do so, which may then
+// read what they all wrote before, past L1. The counter starts at zero, and is left at zero.
+__device__ __forceinline__ bool arrives_last(unsigned* counter, int blocks) {
+  const auto last = static_cast<unsigned>(blocks - 1);
+  __syncthreads();  // The fence covers what the block's other threads wrote before this.
+  bool is_last = false;
+  if (thread() == 0) {
+    __threadfence();  // Releases the block's writes.
+    is_last = atomicInc(counter, last) == last;
+    __threadfence();  // Acquires the others'.
+  }
+  return __syncthreads_or(is_last ? 1 : 0) != 0;
+}
+
 __device__ __forceinline__ float warp_sum(float value) {
 #pragma unroll
   for (int distance = kWarp / 2; distance > 0; distance /= 2) {
@@ -45,6 +69,8 @@ struct BlockTeam {
   __device__ static Scored best(Scored value) {
     return warp_best(exchange(warp_best(value), nothing_scored()));
   }
+
+  __device__ static float largest(float value) { return best({value, 0}).value; }
 
  private:
   template <class T>

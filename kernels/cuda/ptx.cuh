@@ -28,15 +28,32 @@ __device__ __forceinline__ uint32_t shared_address(const void* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
+// From sm_90 on a kernel may start while the one before it still runs, which hides the launch. This
+// waits until that one's writes can be read, and lets the next kernel start in turn.
+__device__ __forceinline__ void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 // Starts a copy from global to shared memory, or writes zeros where `valid` is false.
 // sm_75 has no asynchronous copy, so there it completes at once.
+template <bool kThroughL1 = false>
 __device__ __forceinline__ void copy_async(uint4* to, const uint4* from, bool valid) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-               "l"(__cvta_generic_to_global(from)), "r"(valid ? 16 : 0)
-               : "memory");
+  const size_t source = __cvta_generic_to_global(from);
+  if constexpr (kThroughL1) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+                 "l"(source), "r"(valid ? 16 : 0)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+                 "l"(source), "r"(valid ? 16 : 0)
+                 : "memory");
+  }
 #else
-  *to = valid ? *from : uint4{};
+  *to = valid ? __ldg(from) : uint4{};
 #endif
 }
 

@@ -18,7 +18,7 @@ struct BlurShared {
 };
 
 __global__ void blur_kernel(const __grid_constant__ Blur op) {
-  if (!op.batch.open(target())) return;
+  if (!enter(op.batch)) return;
   auto& shared = block_shared<BlurShared>();
   const Vec2 sigma = *op.sigma[target()];
   if (thread() <= kMaxBlurRadius) {
@@ -52,7 +52,7 @@ __global__ void blur_kernel(const __grid_constant__ Blur op) {
 
 }  // namespace
 
-void launch(const Blur& op, const cuda::Context& context) {
+void launch(const Blur& op, cuda::Context& context) {
   context.launch(blur_kernel, op, kThreads, ceil_div(op.in.width, kSpan), op.in.height);
 }
 

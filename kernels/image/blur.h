@@ -37,6 +37,6 @@ inline void check(const Blur& op) {
 }
 
 void run(const Blur& op, cpu::Context& context);
-void launch(const Blur& op, const cuda::Context& context);
+void launch(const Blur& op, cuda::Context& context);
 
 }  // namespace faf::ops

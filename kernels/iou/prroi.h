@@ -3,12 +3,11 @@
 //
 // Maths:  pooled[i, j, c] = factors[i, j, c] * sum over y, x of By(i, y) * Bx(j, x) * map[y, x, c],
 //         where B is the mean of a cell's tent function over the bin. Cell k sits at pixel
-//         k * stride, the map is zero outside, and an empty box gives zeros.
+//         k * stride, the map is zero outside its focus, and an empty box gives zeros.
 // Shapes: map [H, W, C]; factors [bins, bins, C] or none; pooled [boxes, bins, bins, C].
 #pragma once
 
-#include "kernels/core/views.h"
-#include "kernels/rules/box.h"
+#include "kernels/core/region.h"
 
 namespace faf::ops {
 
@@ -19,7 +18,9 @@ struct PoolLevel {
   PerTarget<const float> factors = {};
   // PrRoiPool writes this. For PrRoiGradient it holds the gradient with respect to it.
   PerTarget<float> pooled = {};
+  PerTarget<const Box> focus = {};
 
+  FAF_HD Region cells(int target) const { return Focus{focus, stride}.cells(target, map); }
   FAF_HD int box_elements() const { return bins * bins * map.channels; }
 };
 
@@ -49,15 +50,16 @@ struct CellWeight {
 // One bin of a box along one axis. Position and length are in pixels.
 class BinSpan {
  public:
-  FAF_HD BinSpan(float position, float length, const PoolLevel& level, int bin, int cells)
+  FAF_HD BinSpan(float position, float length, const PoolLevel& level, int bin, int first_cell,
+                 int end_cell)
       : per_pixel_(1.0F / static_cast<float>(level.stride)),
         before_(static_cast<float>(bin) / static_cast<float>(level.bins)),
         after_(static_cast<float>(bin + 1) / static_cast<float>(level.bins)),
         low_((position + before_ * length) * per_pixel_),
         high_((position + after_ * length) * per_pixel_),
-        first_(static_cast<int>(clamp(floorf(low_), 0, static_cast<float>(cells)))),
-        end_(high_ > low_ ? static_cast<int>(clamp(ceilf(high_) + 1, 0, static_cast<float>(cells)))
-                          : 0) {}
+        first_(static_cast<int>(
+            clamp(floorf(low_), static_cast<float>(first_cell), static_cast<float>(end_cell)))),
+        end_(high_ > low_ ? to_index(ceilf(high_) + 1, end_cell) : 0) {}
 
   // The cells whose weight may be non-zero.
   FAF_HD int first() const { return first_; }
@@ -105,7 +107,7 @@ inline void check(const PrRoiGradient& op) { check(op.levels); }
 
 void run(const PrRoiPool& op, cpu::Context& context);
 void run(const PrRoiGradient& op, cpu::Context& context);
-void launch(const PrRoiPool& op, const cuda::Context& context);
-void launch(const PrRoiGradient& op, const cuda::Context& context);
+void launch(const PrRoiPool& op, cuda::Context& context);
+void launch(const PrRoiGradient& op, cuda::Context& context);
 
 }  // namespace faf::ops

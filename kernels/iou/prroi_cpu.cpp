@@ -18,12 +18,12 @@ struct BinWeights {
   const CellWeight* of;  // By cell.
 };
 
-const BinWeights* axis_weights(float position, float length, const PoolLevel& level, int cells,
-                               cpu::Scratch& scratch) {
+const BinWeights* axis_weights(float position, float length, const PoolLevel& level, int first,
+                               int end, cpu::Scratch& scratch) {
   auto* const bins = scratch.take<BinWeights>(level.bins);
   for (int bin = 0; bin < level.bins; ++bin) {
-    const BinSpan span(position, length, level, bin, cells);
-    auto* const weights = scratch.take<CellWeight>(cells);
+    const BinSpan span(position, length, level, bin, first, end);
+    auto* const weights = scratch.take<CellWeight>(end);
     for (int cell = span.first(); cell < span.end(); ++cell) weights[cell] = span.weight(cell);
     bins[bin] = {span.first(), span.end(), weights};
   }
@@ -34,8 +34,11 @@ const BinWeights* axis_weights(float position, float length, const PoolLevel& le
 template <class Visit>
 HWY_INLINE void for_each_vector(const PoolLevel& level, int target, int index, const Box& box,
                                 cpu::Scratch scratch, const Visit& visit) {
-  const BinWeights* const rows = axis_weights(box.y, box.h, level, level.map.height, scratch);
-  const BinWeights* const columns = axis_weights(box.x, box.w, level, level.map.width, scratch);
+  const Region cells = level.cells(target);
+  const BinWeights* const rows =
+      axis_weights(box.y, box.h, level, cells.top, cells.bottom, scratch);
+  const BinWeights* const columns =
+      axis_weights(box.x, box.w, level, cells.left, cells.right, scratch);
   for (int i = 0, at = 0; i < level.bins; ++i) {
     for (int j = 0; j < level.bins; ++j) {
       for (int c = 0; c < level.map.channels; c += kLanes, at += kLanes) {

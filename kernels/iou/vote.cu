@@ -12,7 +12,7 @@ struct Ballots {
 };
 
 __global__ void vote_kernel(const __grid_constant__ VoteBoxes op) {
-  if (!op.batch.open(target())) return;
+  if (!enter(op.batch)) return;
   const bool voter = lane() < op.box_count;
   const Ballot mine = voter ? cast_ballot(op, target(), lane()) : Ballot{{}, {}, -INFINITY};
   auto& ballots = block_shared<Ballots>();
@@ -32,8 +32,6 @@ __global__ void vote_kernel(const __grid_constant__ VoteBoxes op) {
 
 }  // namespace
 
-void launch(const VoteBoxes& op, const cuda::Context& context) {
-  context.launch(vote_kernel, op, kWarp);
-}
+void launch(const VoteBoxes& op, cuda::Context& context) { context.launch(vote_kernel, op, kWarp); }
 
 }  // namespace faf::ops

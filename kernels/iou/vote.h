@@ -108,6 +108,6 @@ inline void check(const VoteBoxes& op) {
 }
 
 void run(const VoteBoxes& op, cpu::Context& context);
-void launch(const VoteBoxes& op, const cuda::Context& context);
+void launch(const VoteBoxes& op, cuda::Context& context);
 
 }  // namespace faf::ops

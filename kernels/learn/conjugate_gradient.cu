@@ -1,76 +1,17 @@
-// One block for each target, so that the dot products need no second launch. A thread keeps the
-// same elements through every pass.
-#include "kernels/learn/conjugate_gradient.h"
-
-#include "kernels/cuda/block.cuh"
+// One block for each target.
+#include "kernels/learn/conjugate_gradient.cuh"
 
 namespace faf::ops {
 namespace {
-using namespace cuda;
 
-constexpr int kThreads = 512;
-
-__device__ void start(const CgStep& op) {
-  float rho = 0;
-  for (int i = thread(); i < op.count(); i += kThreads) {
-    const float residual = -op.product[target()][i] - op.regulariser(i) * op.unknowns[target()][i];
-    op.residual[target()][i] = residual;
-    op.direction[target()][i] = residual * op.preconditioner(i);
-    op.step[target()][i] = 0;
-    rho += residual * op.preconditioner(i) * residual;
-  }
-  rho = BlockTeam::sum(rho);
-  if (thread() == 0) *op.rho[target()] = rho;
-}
-
-__device__ void iterate(const CgStep& op) {
-  float* const residual = op.residual[target()];
-  float* const direction = op.direction[target()];
-  float* const step = op.step[target()];
-  const auto curved = [&](int i) {
-    return op.product[target()][i] + op.regulariser(i) * direction[i];
-  };
-  const float old_rho = *op.rho[target()];
-
-  float curvature = 0;
-  for (int i = thread(); i < op.count(); i += kThreads) curvature += direction[i] * curved(i);
-  const float length = CgStep::step_length(old_rho, BlockTeam::sum(curvature));
-  if (op.phase == CgStep::kFinish) {
-    for (int i = thread(); i < op.count(); i += kThreads)
-      op.unknowns[target()][i] += step[i] + length * direction[i];
-    return;
-  }
-
-  float rho = 0;
-  float old_dot_new = 0;
-  for (int i = thread(); i < op.count(); i += kThreads) {
-    const float next = residual[i] - length * curved(i);
-    rho += next * op.preconditioner(i) * next;
-    old_dot_new += next * op.preconditioner(i) * residual[i];
-    residual[i] = next;
-    step[i] += length * direction[i];
-  }
-  rho = BlockTeam::sum(rho);
-  const float share = op.direction_share(old_rho, rho, BlockTeam::sum(old_dot_new));
-  for (int i = thread(); i < op.count(); i += kThreads) {
-    direction[i] = residual[i] * op.preconditioner(i) + share * direction[i];
-  }
-  if (thread() == 0) *op.rho[target()] = rho;
-}
+constexpr int kThreads = 1024;
 
 __global__ void __launch_bounds__(kThreads) cg_kernel(const __grid_constant__ CgStep op) {
-  if (!op.batch.open(target())) return;
-  if (op.phase == CgStep::kStart) {
-    start(op);
-  } else {
-    iterate(op);
-  }
+  if (cuda::enter(op.batch)) cuda::take_step(op);
 }
 
 }  // namespace
 
-void launch(const CgStep& op, const cuda::Context& context) {
-  context.launch(cg_kernel, op, kThreads);
-}
+void launch(const CgStep& op, cuda::Context& context) { context.launch(cg_kernel, op, kThreads); }
 
 }  // namespace faf::ops

@@ -53,6 +53,6 @@ inline void check(const CgStep& op) {
 }
 
 void run(const CgStep& op, cpu::Context& context);
-void launch(const CgStep& op, const cuda::Context& context);
+void launch(const CgStep& op, cuda::Context& context);
 
 }  // namespace faf::ops

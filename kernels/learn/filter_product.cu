@@ -1,116 +1,179 @@
-// One block for each slot correlates and transposes while the sample is in cache. A second kernel
-// adds the slots up: atomics would save that launch, but their order would vary from run to run.
+// A block takes every 64th slot: it correlates the sample and then transposes it, both on the
+// tensor cores, while the sample is in cache. The last block to finish adds up the blocks' sums and
+// takes the solver's step, so an iteration is one launch. Float atomics would make the order vary.
 #include "kernels/learn/filter_product.h"
 
+#include "kernels/learn/conjugate_gradient.cuh"
 #include "kernels/score/correlate.cuh"
 
 namespace faf::ops {
 namespace {
 using namespace cuda;
 
-constexpr int kWarps = kCorrelateThreads / kWarp;
-constexpr int kGroupChannels = 2 * kWarp;
-constexpr int kMaxPaddedSide = kMaxSampleSide + kFilterSide - 1;
-constexpr int kSumThreads = 1024;
+constexpr int kGroup =
+    64;  // Channels that a warp transposes. The warps of a group share its cells.
+constexpr int kSegment = 8;  // Cells of one row. Two segments are a step of the product.
+// The signal of cell (y, x) lies at (y + 1, x + 1) inside zeros. Two rows fill different banks.
+constexpr int kSignalPitch = 48;
+
+struct Arguments : FilterProduct {
+  unsigned* arrivals;  // For each target.
+};
 
 struct ProductShared {
   union {
     TapResponses responses;
-    float warp_sums[kWarps][2 * kFilterTaps][kWarp];  // At lane ^ row, against bank conflicts.
+    float4 warp_sums[kCorrelateWarps][8][kWarp];
   };
-  float signals[kMaxPaddedSide * kMaxPaddedSide];
+  float signals[(kMaxSampleSide + kFilterSide) * kSignalPitch];
 };
 
-// The signal of cell (y, x) lies at (y + 1, x + 1), inside a border of zeros.
-__device__ __forceinline__ void write_signals(const FilterProduct& op, int slot,
-                                              ProductShared& shared) {
+// [channel tile][4]. Tile j's column n is channel 8 n + j of the group, and the rows are the taps.
+using TapSums = float[8][4];
+
+// Returns the gain that fits the signals into halves.
+__device__ __forceinline__ float write_signals(const FilterProduct& op, int slot,
+                                               ProductShared& shared) {
   const int side = op.memory.shape.side;
-  const int padded_side = side + kFilterSide - 1;
-  for (int at = thread(); at < padded_side * padded_side; at += kCorrelateThreads) {
-    const int y = at / padded_side - 1;
-    const int x = at % padded_side - 1;
-    const bool inside = y >= 0 && y < side && x >= 0 && x < side;
-    const int cell = y * side + x;
-    shared.signals[at] =
-        inside ? cell_signal(op, target(), slot, cell, score_at(shared.responses, side, cell)) : 0;
+  const SlotSignals signal_of(op, target(), slot);
+  float largest = 0;
+  for (int y = warp(); y < side && lane() < side; y += kCorrelateWarps) {
+    const float signal = signal_of(y * side + lane(), score_at(shared.responses, side, y, lane()));
+    shared.signals[(y + 1) * kSignalPitch + lane() + 1] = signal;
+    largest = fmaxf(largest, fabsf(signal));
   }
-  __syncthreads();
+  return gain_for_halves(BlockTeam::largest(largest));  // Its barrier publishes the signals.
 }
 
-// The transposed correlation for 64 channels: two for each lane, with the cells shared among the
-// warps.
-__device__ __forceinline__ void transpose_group(SampleShape shape, const Half* channels,
-                                                ProductShared& shared, float* out) {
-  const int padded_side = shape.side + kFilterSide - 1;
-  float sums[2][kFilterTaps] = {};
-  for (int cell = warp(); cell < shape.cells(); cell += kWarps) {
-    float values[2];
-    load_halves(channels + cell * shape.channels + 2 * lane(), values);
-    const float* const last = shared.signals + (cell / shape.side + kFilterSide - 1) * padded_side +
-                              cell % shape.side + kFilterSide - 1;
+// A lane's two cells of a segment: their signals for its two taps, and its eight channels of each.
+struct Segment {
+  SplitPair signals[2];
+  uint4 cells[2];
+
+  __device__ Segment(SampleShape shape, const Half* channels, const float* plane, float gain,
+                     int number) {
+    const int across = ceil_div(shape.side, kSegment);
+    const int y = min(number / across, shape.side - 1);
+    const int x = number % across * kSegment + lane() % 4 * 2;
+    const int tap = lane() / 4;
+    const float* const first = plane + (y + kFilterSide - 1 - tap / kFilterSide) * kSignalPitch +
+                               x + kFilterSide - 1 - tap % kFilterSide;
+    float factors[2];
 #pragma unroll
-    for (int tap = 0; tap < kFilterTaps; ++tap) {
-      const float signal = last[-(tap / kFilterSide * padded_side + tap % kFilterSide)];
-      sums[0][tap] += values[0] * signal;
-      sums[1][tap] += values[1] * signal;
+    for (int i = 0; i < 2; ++i) {
+      cells[i] = *reinterpret_cast<const uint4*>(
+          channels + (y * shape.side + min(x + i, shape.side - 1)) * shape.channels);
+      factors[i] = number / across < shape.side && x + i < shape.side ? gain : 0;
+    }
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      const float* const pair = first - 2 * i * kSignalPitch;
+      signals[i] = split(pair[0] * factors[0], pair[1] * factors[1]);
     }
   }
-#pragma unroll
-  for (int i = 0; i < 2 * kFilterTaps; ++i)
-    shared.warp_sums[warp()][i][lane() ^ i] = sums[i / kFilterTaps][i % kFilterTaps];
-  __syncthreads();
-  for (int at = thread(); at < kGroupChannels * kFilterTaps; at += kCorrelateThreads) {
-    const int row = at % (2 * kFilterTaps);
-    float sum = 0;
-#pragma unroll
-    for (int w = 0; w < kWarps; ++w)
-      sum += shared.warp_sums[w][row][(at / (2 * kFilterTaps)) ^ row];
-    out[at] = sum;
+
+  // Channel j of both cells.
+  __device__ uint32_t channel(int j) const {
+    const auto word = [j](const uint4& cell) {
+      return j < 4 ? (j < 2 ? cell.x : cell.y) : (j < 6 ? cell.z : cell.w);
+    };
+    return __byte_perm(word(cells[0]), word(cells[1]), j % 2 == 0 ? 0x5410 : 0x7632);
   }
-  __syncthreads();
+};
+
+__device__ __forceinline__ void add_transposed(SampleShape shape, const Half* sample,
+                                               const float* plane, float gain, TapSums& total) {
+  const int groups = shape.channels / kGroup;
+  const Half* const channels = sample + warp() % groups * kGroup + lane() / 4 * kChunk;
+  const int segments = shape.side * ceil_div(shape.side, kSegment);
+  TapSums sums = {};
+#pragma unroll 2
+  for (int number = warp() / groups * 2; number < segments;
+       number += kCorrelateWarps / groups * 2) {
+    const Segment first(shape, channels, plane, gain, number);
+    const Segment second(shape, channels, plane, gain, number + 1);
+    const uint32_t high[4] = {first.signals[0].high, first.signals[1].high, second.signals[0].high,
+                              second.signals[1].high};
+    const uint32_t low[4] = {first.signals[0].low, first.signals[1].low, second.signals[0].low,
+                             second.signals[1].low};
+#pragma unroll
+    for (int j = 0; j < 8; ++j) {
+      mma_16x8x16(sums[j], high, first.channel(j), second.channel(j));
+      mma_16x8x16(sums[j], low, first.channel(j), second.channel(j));
+    }
+  }
+  const float undo = 1 / gain;
+#pragma unroll
+  for (int i = 0; i < 32; ++i) total[i / 4][i % 4] += sums[i / 4][i % 4] * undo;
+}
+
+// Partial sums stay in the order of the fragments: [group][value][tiles 0 to 3, or 4 to 7][lane].
+__device__ __forceinline__ void write_partial(SampleShape shape, const TapSums& sums,
+                                              ProductShared& shared, float4* partial) {
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    const int j = i % 2 * 4;
+    const float4 values = {sums[j][i / 2], sums[j + 1][i / 2], sums[j + 2][i / 2],
+                           sums[j + 3][i / 2]};
+    shared.warp_sums[warp()][i][lane()] = values;
+  }
+  __syncthreads();  // All warps' sums are in place.
+  const int groups = shape.channels / kGroup;
+  for (int group = 0; group < groups; ++group) {
+    float4 sum = {};
+    for (int other = group; other < kCorrelateWarps; other += groups)
+      sum = plus(sum, shared.warp_sums[other][warp()][lane()]);
+    partial[group * kCorrelateThreads + thread()] = sum;
+  }
+}
+
+__device__ __forceinline__ void add_partials(const FilterProduct& op) {
+  const SampleShape shape = op.memory.shape;
+  const auto* const partials = reinterpret_cast<const float4*>(op.partials[target()]) + thread();
+  const int value = warp() / 2;
+  const int tap = value / 2 * 8 + lane() / 4;
+  const int channel = (lane() % 4 * 2 + value % 2) * 8 + warp() % 2 * 4;
+  for (int group = 0; group < shape.channels / kGroup; ++group) {
+    float4 sum = {};
+#pragma unroll 16
+    for (int block = 0; block < op.partial_count(); ++block)
+      sum = plus(sum, __ldcg(partials + block * (shape.filter_elements() / 4) +
+                             group * kCorrelateThreads));
+    *reinterpret_cast<float4*>(op.out[target()] + tap * shape.channels + group * kGroup + channel) =
+        sum;
+  }
 }
 
 __global__ void __launch_bounds__(kCorrelateThreads)
-    slot_kernel(const __grid_constant__ FilterProduct op) {
-  const int slot = block_x();
-  if (!op.batch.open(target()) || op.memory.weights[target()][slot] == 0) return;
+    product_kernel(const __grid_constant__ Arguments op) {
+  if (!enter(op.batch)) return;
   const SampleShape shape = op.memory.shape;
-  const Half* const sample = op.memory.samples[target()] + slot * shape.elements();
   auto& shared = block_shared<ProductShared>();
-  respond(shape, sample, op.filter[target()], shared.responses);
-  write_signals(op, slot, shared);
-  float* const partial = op.partials[target()] + slot * shape.filter_elements();
-  for (int first = 0; first < shape.channels; first += kGroupChannels) {
-    transpose_group(shape, sample + first, shared, partial + first * kFilterTaps);
+  for (int i = thread(); i < (shape.side + kFilterSide) * kSignalPitch; i += kCorrelateThreads)
+    shared.signals[i] = 0;
+  const float gain = filter_gain(shape, op.filter[target()]);
+  TapSums sums = {};
+  for (int slot = block_x(); slot < op.memory.slots; slot += op.partial_count()) {
+    if (op.memory.weights[target()][slot] == 0) continue;
+    const Half* const sample = op.memory.samples[target()] + slot * shape.elements();
+    respond(shape, sample, op.filter[target()], gain, shared.responses);
+    add_transposed(shape, sample, shared.signals, write_signals(op, slot, shared), sums);
   }
-}
-
-struct SlotSums {
-  float of[kSumThreads / kWarp][kWarp + 1];
-};
-
-// A block adds up 32 elements; its warps share out the slots.
-__global__ void __launch_bounds__(kSumThreads)
-    sum_kernel(const __grid_constant__ FilterProduct op) {
-  if (!op.batch.open(target())) return;
-  const float* const partials = op.partials[target()] + block_x() * kWarp + lane();
-  float sum = 0;
-  for (int slot = warp(); slot < op.memory.slots; slot += kSumThreads / kWarp) {
-    if (op.memory.weights[target()][slot] != 0)
-      sum += partials[slot * op.memory.shape.filter_elements()];
-  }
-  auto& sums = block_shared<SlotSums>();
-  sums.of[warp()][lane()] = sum;
-  __syncthreads();
-  const float total = warp_sum(sums.of[lane()][warp()]);
-  if (lane() == 0) op.out[target()][block_x() * kWarp + warp()] = total;
+  write_partial(
+      shape, sums, shared,
+      reinterpret_cast<float4*>(op.partials[target()] + block_x() * shape.filter_elements()));
+  if (!arrives_last(op.arrivals + target(), op.partial_count())) return;
+  add_partials(op);
+  if (op.then.count() == 0) return;
+  __syncthreads();  // The product is complete.
+  take_step(op.then);
 }
 
 }  // namespace
 
-void launch(const FilterProduct& op, const cuda::Context& context) {
-  context.launch(slot_kernel, op, kCorrelateThreads, op.memory.slots);
-  context.launch(sum_kernel, op, kSumThreads, op.memory.shape.filter_elements() / kWarp);
+void launch(const FilterProduct& op, cuda::Context& context) {
+  context.launch(product_kernel, Arguments{op, context.allocate<unsigned>(op.batch.size)},
+                 kCorrelateThreads, op.partial_count());
 }
 
 }  // namespace faf::ops

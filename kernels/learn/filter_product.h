@@ -3,13 +3,12 @@
 //
 //   kGradient    r_j = K_j filter;  out = sum of K_j' (w_j phi'(r_j) (phi(r_j) - y_j)).
 //                It also keeps curvature_j = w_j phi'(r_j)^2.
-//   kCurvature   out = sum of K_j' (curvature_j * K_j filter), where `filter` is a search
-//   direction.
+//   kCurvature   out = sum of K_j' (curvature_j * K_j filter), for a search direction as `filter`.
 //
-// Shapes: filter and out [channels, 4, 4]; curvature [slots, cells]; partials [slots, channels, 4,
-// 4].
+// Shapes: filter and out [4, 4, channels]; curvature [slots, cells].
 #pragma once
 
+#include "kernels/learn/conjugate_gradient.h"
 #include "kernels/learn/sample_store.h"
 
 namespace faf::ops {
@@ -22,29 +21,47 @@ struct FilterProduct {
   SampleMemory memory;
   PerTarget<const float> filter;
   PerTarget<float> curvature;
-  PerTarget<float> partials;  // Workspace. The slots are added in a fixed order.
+  PerTarget<float> partials;  // Workspace for partial_count() filters, added in a fixed order.
   PerTarget<float> out;
+  // The solver's step on `out`, if it has any unknowns. On a GPU it shares the launch.
+  CgStep then = {};
+
+  FAF_HD int partial_count() const { return memory.slots < 64 ? memory.slots : 64; }
 };
 
-// What one cell's score sends back through the transposed correlation.
-FAF_HD inline float cell_signal(const FilterProduct& op, int target, int slot, int cell,
-                                float score) {
-  const int at = slot * op.memory.shape.cells() + cell;
-  float& curvature = op.curvature[target][at];
-  if (op.kind == FilterProduct::kCurvature) return curvature * score;
-  // phi flattens below zero, so clear background is not pushed back up to its label.
-  constexpr float kKnee = 0.05F;
-  // The floor keeps the square clear of subnormal numbers, which are slow on CPUs.
-  const float slope = score > 0 ? 1 : expf(clamp(score / kKnee, -15, 0));
-  const float activated = score > 0 ? score : kKnee * (slope - 1);
-  const float weight = op.memory.weights[target][slot];
-  curvature = weight * slope * slope;
-  return weight * slope * (activated - op.memory.labels[target][at]);
+// What the scores of one slot send back through the transposed correlation.
+class SlotSignals {
+ public:
+  FAF_HD SlotSignals(const FilterProduct& op, int target, int slot)
+      : gradient_(op.kind == FilterProduct::kGradient),
+        weight_(op.memory.weights[target][slot]),
+        labels_(op.memory.labels[target] + slot * op.memory.shape.cells()),
+        curvature_(op.curvature[target] + slot * op.memory.shape.cells()) {}
+
+  FAF_HD float operator()(int cell, float score) const {
+    if (!gradient_) return curvature_[cell] * score;
+    // phi flattens below zero, so clear background is not pushed back up to its label.
+    constexpr float kKnee = 0.05F;
+    // The floor keeps the square clear of subnormal numbers, which are slow on CPUs.
+    const float slope = expf(clamp(score * (1 / kKnee), -15, 0));
+    const float activated = (score > 0 ? score : 0) + kKnee * (slope - 1);
+    curvature_[cell] = weight_ * slope * slope;
+    return weight_ * slope * (activated - labels_[cell]);
+  }
+
+ private:
+  bool gradient_;
+  float weight_;
+  const float* labels_;
+  float* curvature_;
+};
+
+inline void check(const FilterProduct& op) {
+  check(op.memory.shape);
+  check(op.then);
 }
 
-inline void check(const FilterProduct& op) { check(op.memory.shape); }
-
 void run(const FilterProduct& op, cpu::Context& context);
-void launch(const FilterProduct& op, const cuda::Context& context);
+void launch(const FilterProduct& op, cuda::Context& context);
 
 }  // namespace faf::ops

@@ -1,8 +1,7 @@
-// Threads take groups of slots. A sample is widened once, then correlated and transposed in cache.
+// Threads take groups of slots. A sample is correlated and then transposed while it is in cache.
 #include "kernels/learn/filter_product.h"
 
 #include <algorithm>
-#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/learn/filter_product_cpu.cpp"
@@ -17,44 +16,53 @@ namespace {
 
 constexpr int kGroups = 20;  // Fixed, so that the order of the sum does not depend on the threads.
 
-// [cells, 16]: for each cell of the sample, the signal of the score that each tap sends it to.
-const float* spread_signals(const FilterProduct& op, int target, int slot, const float* scores,
-                            cpu::Scratch& scratch) {
-  const int side = op.memory.shape.side;
-  // Taps run backwards through the scores. Turned by 180 degrees, a row of them is one short copy.
-  const int padded_side = side + kFilterSide - 1;
-  auto* const turned = scratch.take<float>(padded_side * padded_side);
-  std::fill_n(turned, padded_side * padded_side, 0);
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; ++x) {
-      turned[(side + 1 - y) * padded_side + side + 1 - x] =
-          cell_signal(op, target, slot, y * side + x, scores[y * side + x]);
-    }
-  }
-  auto* const signals = scratch.take<float>(side * side * kFilterTaps);
-  float* out = signals;
-  for (int y = side - 1; y >= 0; --y) {
-    for (int x = side - 1; x >= 0; --x) {
+// Rows of the filter that a register tile of two vectors' width covers.
+constexpr int kTapRows = kRegisters / 16;
+
+// The transposed correlation: each cell, times the signal of the score that a tap sends it to.
+HWY_NOINLINE void add_taps(SampleShape shape, const Half* channels, const float* first_signal,
+                           float* partial) {
+  constexpr int kTaps = kTapRows * kFilterSide;
+  Floats sums[kTaps][2];
+  FAF_UNROLL
+  for (int tap = 0; tap < kTaps; ++tap) sums[tap][0] = sums[tap][1] = splat(0);
+  for (int y = 0; y < shape.side; ++y) {
+    const float* signal = first_signal + y * ScorePlane::kPitch;
+    for (int x = 0; x < shape.side; ++x, ++signal, channels += shape.channels) {
+      const Floats values[2] = {load(channels), load(channels + kLanes)};
       FAF_UNROLL
-      for (int a = 0; a < kFilterSide; ++a, out += kFilterSide) {
-        std::memcpy(out, turned + (y + a) * padded_side + x, kFilterSide * sizeof(float));
+      for (int tap = 0; tap < kTaps; ++tap) {
+        const Floats factor =
+            splat(signal[-(tap / kFilterSide * ScorePlane::kPitch + tap % kFilterSide)]);
+        sums[tap][0] = hn::MulAdd(factor, values[0], sums[tap][0]);
+        sums[tap][1] = hn::MulAdd(factor, values[1], sums[tap][1]);
       }
     }
   }
-  return signals;
+  FAF_UNROLL
+  for (int tap = 0; tap < kTaps; ++tap) {
+    float* const out = partial + tap * shape.channels;
+    store(hn::Add(load(out), sums[tap][0]), out);
+    store(hn::Add(load(out + kLanes), sums[tap][1]), out + kLanes);
+  }
 }
 
-void add_slot(const FilterProduct& op, int target, int slot, float* partial, cpu::Scratch scratch) {
+void add_slot(const FilterProduct& op, int target, int slot, float* partial) {
   const SampleShape shape = op.memory.shape;
-  const float* const sample =
-      widen(shape, op.memory.samples[target] + slot * shape.elements(), scratch);
-  auto* const scores = scratch.take<float>(shape.cells());
-  correlate(shape, sample, op.filter[target], scores, scratch);
-  const float* const signals = spread_signals(op, target, slot, scores, scratch);
-  constexpr int kChannelRows = kTileRows > 8 ? 8 : 4;  // Divides the channels.
-  gemm<kChannelRows>({sample, 1, shape.channels, signals, partial, shape.channels, kFilterTaps,
-                      shape.cells(), true},
-                     0, kFilterTaps);
+  const Half* const sample = op.memory.samples[target] + slot * shape.elements();
+  ScorePlane plane = correlate(shape, sample, op.filter[target]);
+  const SlotSignals signal(op, target, slot);
+  for (int y = 0; y < shape.side; ++y) {
+    for (int x = 0; x < shape.side; ++x)
+      plane.at(y, x) = signal(y * shape.side + x, plane.at(y, x));
+    plane.at(y, -1) = plane.at(y, shape.side) = plane.at(y, shape.side + 1) = 0;
+  }
+  for (int c = 0; c < shape.channels; c += 2 * kLanes) {
+    for (int a = 0; a < kFilterSide; a += kTapRows) {
+      add_taps(shape, sample + c, &plane.at(kFilterReach - a, kFilterReach),
+               partial + a * kFilterSide * shape.channels + c);
+    }
+  }
 }
 
 }  // namespace
@@ -62,11 +70,11 @@ void add_slot(const FilterProduct& op, int target, int slot, float* partial, cpu
 void run_filter_product(const FilterProduct& op, cpu::Context& context) {
   const int groups = std::min(kGroups, op.memory.slots);
   const int elements = op.memory.shape.filter_elements();
-  context.for_each(op.batch, groups, [&](int target, int group, cpu::Scratch scratch) {
+  context.for_each(op.batch, groups, [&](int target, int group, cpu::Scratch) {
     float* const partial = op.partials[target] + group * elements;
     std::fill_n(partial, elements, 0);
     for (int slot = group; slot < op.memory.slots; slot += groups) {
-      if (op.memory.weights[target][slot] != 0) add_slot(op, target, slot, partial, scratch);
+      if (op.memory.weights[target][slot] != 0) add_slot(op, target, slot, partial);
     }
   });
   context.for_each(op.batch, 1, [&](int target, int, cpu::Scratch) HWY_ATTR {
@@ -89,6 +97,7 @@ HWY_EXPORT(run_filter_product);
 
 void run(const FilterProduct& op, cpu::Context& context) {
   HWY_DYNAMIC_DISPATCH(run_filter_product)(op, context);
+  if (op.then.count() > 0) run(op.then, context);
 }
 
 }  // namespace faf::ops

@@ -10,7 +10,7 @@ using namespace cuda;
 constexpr int kThreads = 256;
 
 __global__ void store_sample_kernel(const __grid_constant__ StoreSample op) {
-  if (!op.batch.open(target())) return;
+  if (!enter(op.batch)) return;
   const int slot = admit_sample<BlockTeam>(op, target());
   const int chunks = op.memory.shape.elements() / 8;
   const auto* const from = reinterpret_cast<const uint4*>(op.sample[target()]);
@@ -20,7 +20,7 @@ __global__ void store_sample_kernel(const __grid_constant__ StoreSample op) {
 
 }  // namespace
 
-void launch(const StoreSample& op, const cuda::Context& context) {
+void launch(const StoreSample& op, cuda::Context& context) {
   context.launch(store_sample_kernel, op, kThreads);
 }
 

@@ -91,6 +91,6 @@ inline void check(const StoreSample& op) {
 }
 
 void run(const StoreSample& op, cpu::Context& context);
-void launch(const StoreSample& op, const cuda::Context& context);
+void launch(const StoreSample& op, cuda::Context& context);
 
 }  // namespace faf::ops

@@ -25,7 +25,7 @@ __device__ float total(const WarpSums& sums, int row) {
 
 // A block makes one output for kRows rows; its threads share out the inputs.
 __global__ void dense_kernel(const __grid_constant__ Dense op) {
-  if (!op.batch.open(target())) return;
+  if (!enter(op.batch)) return;
   const bool second = block_x() >= op.layers[0].outputs;
   const DenseLayer& layer = op.layers[second ? 1 : 0];
   const int output = block_x() - (second ? op.layers[0].outputs : 0);
@@ -58,7 +58,7 @@ __global__ void dense_kernel(const __grid_constant__ Dense op) {
 
 // A block makes 32 inputs' gradients for kRows rows; its warps share out the outputs.
 __global__ void dense_backward_kernel(const __grid_constant__ DenseBackward op) {
-  if (!op.batch.open(target())) return;
+  if (!enter(op.batch)) return;
   const int first_blocks = ceil_div(op.layers[0].inputs, kWarp);
   const int which = block_x() < first_blocks ? 0 : 1;
   const DenseLayer& layer = op.layers[which];
@@ -87,12 +87,12 @@ __global__ void dense_backward_kernel(const __grid_constant__ DenseBackward op) 
 
 }  // namespace
 
-void launch(const Dense& op, const cuda::Context& context) {
+void launch(const Dense& op, cuda::Context& context) {
   context.launch(dense_kernel, op, kThreads, op.layers[0].outputs + op.layers[1].outputs,
                  ceil_div(op.rows, kRows));
 }
 
-void launch(const DenseBackward& op, const cuda::Context& context) {
+void launch(const DenseBackward& op, cuda::Context& context) {
   const int blocks = ceil_div(op.layers[0].inputs, kWarp) + ceil_div(op.layers[1].inputs, kWarp);
   context.launch(dense_backward_kernel, op, kThreads, blocks, ceil_div(op.rows, kRows));
 }

@@ -53,7 +53,7 @@ inline void check(const DenseBackward& op) { check(op.layers, op.rows); }
 
 void run(const Dense& op, cpu::Context& context);
 void run(const DenseBackward& op, cpu::Context& context);
-void launch(const Dense& op, const cuda::Context& context);
-void launch(const DenseBackward& op, const cuda::Context& context);
+void launch(const Dense& op, cuda::Context& context);
+void launch(const DenseBackward& op, cuda::Context& context);
 
 }  // namespace faf::ops

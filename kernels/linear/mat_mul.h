@@ -34,6 +34,6 @@ inline void check(const MatMul& op) {
 }
 
 void run(const MatMul& op, cpu::Context& context);
-void launch(const MatMul& op, const cuda::Context& context);
+void launch(const MatMul& op, cuda::Context& context);
 
 }  // namespace faf::ops

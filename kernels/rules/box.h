@@ -31,6 +31,12 @@ struct Box {
   FAF_HD Vec2 centre() const { return {x + w / 2, y + h / 2}; }
 };
 
+FAF_HD inline Box enclosing(const Box& a, const Box& b) {
+  const Vec2 corner = {fminf(a.x, b.x), fminf(a.y, b.y)};
+  return {corner.x, corner.y, fmaxf(a.x + a.w, b.x + b.w) - corner.x,
+          fmaxf(a.y + a.h, b.y + b.h) - corner.y};
+}
+
 FAF_HD inline float overlap(const Box& a, const Box& b) {
   const float w = fminf(a.x + a.w, b.x + b.w) - fmaxf(a.x, b.x);
   const float h = fminf(a.y + a.h, b.y + b.h) - fmaxf(a.y, b.y);

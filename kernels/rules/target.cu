@@ -8,15 +8,15 @@ namespace {
 
 template <class Rule>
 __global__ void rule_kernel(const __grid_constant__ Rule op) {
-  if (op.batch.open(cuda::target())) apply(op, cuda::target());
+  if (cuda::enter(op.batch)) apply(op, cuda::target());
 }
 
 }  // namespace
 
-void launch(const Localise& op, const cuda::Context& context) {
+void launch(const Localise& op, cuda::Context& context) {
   context.launch(rule_kernel<Localise>, op, 1);
 }
-void launch(const Conclude& op, const cuda::Context& context) {
+void launch(const Conclude& op, cuda::Context& context) {
   context.launch(rule_kernel<Conclude>, op, 1);
 }
 

@@ -18,9 +18,10 @@ struct TargetRules {
   float not_found_score, distractor_ratio, hard_negative_ratio;
   float displacement_limit;  // As a share of half the crop.
   float learning_rate, hard_negative_rate;
-  int train_interval;
+  int store_interval, train_interval;
   int proposals;
-  float size_rate;  // How much of a change in size is taken at once.
+  float focus_margin;  // How far past the proposals a box may climb, as a share of the target.
+  float size_rate;     // How much of a change in size is taken at once.
 
   int sample_side() const { return crop_side / cell_side; }
   // A quarter of the target's side, in cells.
@@ -47,6 +48,7 @@ struct TargetState {
   // This frame's findings.
   Verdict verdict;
   float peak_score;
+  Box focus;  // In the crop. The IoU predictor looks nowhere else.
   Lesson lesson;
 };
 
@@ -54,6 +56,7 @@ struct Report {
   Vec2 centre, size;
   float score;
   Verdict verdict;
+  Affine next_crop;
 };
 
 FAF_HD inline Vec2 crop_middle(int side) { return Vec2{1, 1} * (static_cast<float>(side - 1) / 2); }
@@ -144,20 +147,25 @@ FAF_HD inline Judgement judge(const Peaks& peaks, const TargetRules& rules) {
 
 // At least a fifth of the target stays in view along each axis.
 FAF_HD inline Vec2 kept_in_view(Vec2 centre, Vec2 size, const Frame& frame) {
-  return {clamp(centre.x, -0.3F * size.x, static_cast<float>(frame.width) + 0.3F * size.x),
-          clamp(centre.y, -0.3F * size.y, static_cast<float>(frame.height) + 0.3F * size.y)};
+  return {clamp(centre.x, -0.3F * size.x, frame.whole_size.x + 0.3F * size.x),
+          clamp(centre.y, -0.3F * size.y, frame.whole_size.y + 0.3F * size.y)};
 }
 
-FAF_HD inline void propose(const Box& box, int count, Random& random, Box* proposals) {
+// Returns the box around them all.
+FAF_HD inline Box propose(const Box& box, int count, Random& random, Box* proposals) {
   const float reach = sqrtf(box.w * box.h);
   const float min_side = fminf(box.w, box.h) / 3;
   proposals[0] = box;
+  Box all = box;
   for (int i = 1; i < count; ++i) {
     const Vec2 shift = {random.centred(), random.centred()};
     const Vec2 size = box.size() + Vec2{random.centred(), random.centred()} * (0.5F * reach);
-    proposals[i] = Box::around(box.centre() + shift * (0.1F * reach),
-                               {fmaxf(size.x, min_side), fmaxf(size.y, min_side)});
+    const Box proposal = Box::around(box.centre() + shift * (0.1F * reach),
+                                     {fmaxf(size.x, min_side), fmaxf(size.y, min_side)});
+    proposals[i] = proposal;
+    all = enclosing(all, proposal);
   }
+  return all;
 }
 
 FAF_HD inline void apply(const Localise& op, int target) {
@@ -169,17 +177,19 @@ FAF_HD inline void apply(const Localise& op, int target) {
   if (state.found == 0) return;
   const Vec2 centre = state.crop_centre + displacement(judgement.peak, op.rules) * state.crop_scale;
   state.centre = kept_in_view(centre, state.size, *op.frame[target]);
-  propose(box_in_crop(state, op.rules), op.rules.proposals, state.random, op.proposals[target]);
+  const Box box = box_in_crop(state, op.rules);
+  Random random = state.random;
+  const Box all = propose(box, op.rules.proposals, random, op.proposals[target]);
+  state.random = random;
+  state.focus = Box::around(all.centre(), all.size() + box.size() * (2 * op.rules.focus_margin));
 }
 
 FAF_HD inline void take_box(TargetState& state, const Box& in_crop, const Frame& frame,
                             const TargetRules& rules) {
   const Vec2 size = state.size + (in_crop.size() * state.crop_scale - state.size) * rules.size_rate;
   // ATOM sets no bounds, and a box that runs away then never comes back.
-  state.size = {
-      clamp(size.x, state.min_size.x, fmaxf(state.size.x, 1.5F * static_cast<float>(frame.width))),
-      clamp(size.y, state.min_size.y,
-            fmaxf(state.size.y, 1.5F * static_cast<float>(frame.height)))};
+  state.size = {clamp(size.x, state.min_size.x, fmaxf(state.size.x, 1.5F * frame.whole_size.x)),
+                clamp(size.y, state.min_size.y, fmaxf(state.size.y, 1.5F * frame.whole_size.y))};
   const Vec2 centre =
       state.crop_centre + (in_crop.centre() - crop_middle(rules.crop_side)) * state.crop_scale;
   state.centre = kept_in_view(centre, state.size, frame);
@@ -192,24 +202,27 @@ FAF_HD inline void apply(const Conclude& op, int target) {
 
   const bool hard = state.verdict == Verdict::kHardNegative;
   state.frame += 1;
-  state.store = hard || state.verdict == Verdict::kNormal ? 1 : 0;
+  const bool due = state.frame % op.rules.store_interval == 0;
+  state.store = hard || (due && state.verdict == Verdict::kNormal) ? 1 : 0;
   state.train = hard || state.frame % op.rules.train_interval == 0 ? 1 : 0;
   state.lesson = {label_centre(displacement(state), op.rules),
                   hard ? op.rules.hard_negative_rate : op.rules.learning_rate};
-  *op.report[target] = {state.centre, state.size, state.peak_score, state.verdict};
   aim_crop(state, op.rules);
+  *op.report[target] = {state.centre, state.size, state.peak_score, state.verdict,
+                        state.window.first};
 }
 
 inline void check(const Localise& op) {
   require(op.rules.proposals > 0, "localise", "it needs a proposal");
 }
 inline void check(const Conclude& op) {
-  require(op.rules.train_interval > 0, "conclude", "the training interval must be positive");
+  require(op.rules.store_interval > 0 && op.rules.train_interval > 0, "conclude",
+          "the intervals must be positive");
 }
 
 void run(const Localise& op, cpu::Context& context);
 void run(const Conclude& op, cpu::Context& context);
-void launch(const Localise& op, const cuda::Context& context);
-void launch(const Conclude& op, const cuda::Context& context);
+void launch(const Localise& op, cuda::Context& context);
+void launch(const Conclude& op, cuda::Context& context);
 
 }  // namespace faf::ops

@@ -1,5 +1,5 @@
-// Correlation in two stages: each cell's response to all 16 taps, which is a matrix product, then
-// for each score the sum of 16 shifted responses.
+// Correlation with vectors along the channels. Each vector of the sample is widened as it is loaded
+// and serves a whole row of the filter, and a score's lanes are added only once.
 #if defined(FAF_CORRELATE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef FAF_CORRELATE_INL_H
 #undef FAF_CORRELATE_INL_H
@@ -9,43 +9,74 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/gemm-inl.h"
+#include "kernels/cpu/simd-inl.h"
 #include "kernels/score/correlate.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace faf::ops::HWY_NAMESPACE {
 
-inline const float* widen(SampleShape shape, const Half* sample, cpu::Scratch& scratch) {
-  auto* const floats = scratch.take<float>(shape.elements());
-  convert(sample, floats, shape.elements());
-  return floats;
-}
+// Scores with a border, so that no tap needs a test. Score (y, x) lies at (y + 1, x + 1).
+struct ScorePlane {
+  static constexpr int kPitch = 32;
+  static_assert(kMaxSampleSide + kFilterSide <= kPitch);
 
-inline void correlate(SampleShape shape, const float* sample, const float* filter, float* scores,
-                      cpu::Scratch scratch) {
-  // A border of zero responses spares the sums any test.
-  const int padded_side = shape.side + kFilterSide - 1;
-  const int row_floats = padded_side * kFilterTaps;
-  auto* const responses = scratch.take<float>(padded_side * row_floats);
-  std::fill_n(responses, padded_side * row_floats, 0);
-  for (int y = 0; y < shape.side; ++y) {
-    float* const row = responses + (y + kFilterReach) * row_floats + kFilterReach * kFilterTaps;
-    gemm({sample + y * shape.side * shape.channels, shape.channels, 1, filter, row, shape.side,
-          kFilterTaps, shape.channels});
-  }
-  for (int y = 0; y < shape.side; ++y) {
-    for (int x = 0; x < shape.side; ++x) {
-      float rows[kFilterSide];
+  float& at(int y, int x) { return values[(y + 1) * kPitch + x + 1]; }
+
+  float values[(kMaxSampleSide + kFilterSide) * kPitch] = {};
+};
+
+// Adds what kCells columns of the sample, from x on, give to row y of the scores.
+template <int kCells>
+HWY_NOINLINE void add_columns(SampleShape shape, const Half* sample, const float* filter, int y,
+                              int x, ScorePlane& scores) {
+  constexpr int kScores = kCells + kFilterSide - 1;
+  Floats sums[kScores];
+  FAF_UNROLL
+  for (int i = 0; i < kScores; ++i) sums[i] = splat(0);
+  const std::ptrdiff_t channels = shape.channels;
+  for (int a = std::max(kFilterReach - y, 0);
+       a < std::min(shape.side + kFilterReach - y, kFilterSide); ++a) {
+    const Half* const cells = sample + ((y + a - kFilterReach) * shape.side + x) * channels;
+    for (int c = 0; c < channels; c += kLanes) {
+      Floats taps[kFilterSide];
       FAF_UNROLL
-      for (int a = 0; a < kFilterSide; ++a) {
-        const float* const taps =
-            responses + (y + a) * row_floats + x * kFilterTaps + a * kFilterSide;
-        constexpr int kNext = kFilterTaps + 1;  // The next cell's next tap.
-        rows[a] = (taps[0] + taps[kNext]) + (taps[2 * kNext] + taps[3 * kNext]);
+      for (int b = 0; b < kFilterSide; ++b)
+        taps[b] = load(filter + (a * kFilterSide + b) * channels + c);
+      const Half* cell = cells + c;
+      FAF_UNROLL
+      for (int i = 0; i < kCells; ++i, cell += channels) {
+        const Floats values = load(cell);
+        FAF_UNROLL
+        for (int b = 0; b < kFilterSide; ++b)
+          sums[i + kFilterSide - 1 - b] =
+              hn::MulAdd(values, taps[b], sums[i + kFilterSide - 1 - b]);
       }
-      scores[y * shape.side + x] = (rows[0] + rows[1]) + (rows[2] + rows[3]);
     }
   }
+  FAF_UNROLL
+  for (int i = 0; i < kScores; ++i) scores.at(y, x + i - 1) += sum_lanes(sums[i]);
+}
+
+// Covers the row with the widest tiles that fit in it, and in the registers.
+template <int... kWidths>
+void add_row(SampleShape shape, const Half* sample, const float* filter, int y,
+             ScorePlane& scores) {
+  int x = 0;
+  const auto cover = [&]<int kCells>(std::integral_constant<int, kCells>) {
+    if constexpr (kCells + 2 * kFilterSide <= kRegisters) {
+      for (; x + kCells <= shape.side; x += kCells)
+        add_columns<kCells>(shape, sample, filter, y, x, scores);
+    }
+  };
+  (cover(std::integral_constant<int, kWidths>()), ...);
+}
+
+// The plane's first and last two columns get partial sums, which mean nothing.
+inline ScorePlane correlate(SampleShape shape, const Half* sample, const float* filter) {
+  ScorePlane scores;
+  for (int y = 0; y < shape.side; ++y)
+    add_row<18, 12, 10, 6, 4, 1>(shape, sample, filter, y, scores);
+  return scores;
 }
 
 }  // namespace faf::ops::HWY_NAMESPACE

@@ -1,8 +1,8 @@
 // The classifier's raw scores: a sample correlated with the 4 x 4 filter.
 //
-// Maths:  scores[i, j] = sum over c, a, b of filter[c, a, b] * sample[i + a - 2, j + b - 2, c],
+// Maths:  scores[i, j] = sum over c, a, b of filter[a, b, c] * sample[i + a - 2, j + b - 2, c],
 //         with zeros outside the sample.
-// Shapes: sample [side, side, channels], filter [channels, 4, 4], scores [side, side].
+// Shapes: sample [side, side, channels], filter [4, 4, channels], scores [side, side].
 #pragma once
 
 #include "kernels/score/features.h"
@@ -33,12 +33,12 @@ struct Correlate {
 
 inline void check(const SampleShape& shape) {
   require(shape.side <= kMaxSampleSide, "classifier", "a sample has at most 24 x 24 cells");
-  require(shape.channels % kProjectedChannels == 0 && shape.channels <= kMaxFeatureChannels,
-          "classifier", "channels must be a multiple of 64, up to 256");
+  require(shape.channels % kProjectedChannels == 0 && kMaxFeatureChannels % shape.channels == 0,
+          "classifier", "there must be 64, 128 or 256 channels");
 }
 inline void check(const Correlate& op) { check(op.shape); }
 
 void run(const Correlate& op, cpu::Context& context);
-void launch(const Correlate& op, const cuda::Context& context);
+void launch(const Correlate& op, cuda::Context& context);
 
 }  // namespace faf::ops

@@ -10,9 +10,10 @@ HWY_BEFORE_NAMESPACE();
 namespace faf::ops::HWY_NAMESPACE {
 
 void run_correlate(const Correlate& op, cpu::Context& context) {
-  context.for_each(op.batch, 1, [&](int target, int, cpu::Scratch scratch) {
-    const float* const sample = widen(op.shape, op.sample[target], scratch);
-    correlate(op.shape, sample, op.filter[target], op.scores[target], scratch);
+  context.for_each(op.batch, 1, [&](int target, int, cpu::Scratch) {
+    ScorePlane scores = correlate(op.shape, op.sample[target], op.filter[target]);
+    for (int y = 0; y < op.shape.side; ++y)
+      std::copy_n(&scores.at(y, 0), op.shape.side, op.scores[target] + y * op.shape.side);
   });
 }
 

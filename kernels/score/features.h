@@ -45,7 +45,7 @@ inline void check(const Project& op) {
 
 void run(const NormaliseFeatures& op, cpu::Context& context);
 void run(const Project& op, cpu::Context& context);
-void launch(const NormaliseFeatures& op, const cuda::Context& context);
-void launch(const Project& op, const cuda::Context& context);
+void launch(const NormaliseFeatures& op, cuda::Context& context);
+void launch(const Project& op, cuda::Context& context);
 
 }  // namespace faf::ops

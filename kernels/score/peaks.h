@@ -50,6 +50,6 @@ inline void check(const FindPeaks& op) {
 }
 
 void run(const FindPeaks& op, cpu::Context& context);
-void launch(const FindPeaks& op, const cuda::Context& context);
+void launch(const FindPeaks& op, cuda::Context& context);
 
 }  // namespace faf::ops

@@ -17,6 +17,7 @@ std::unique_ptr<Backend> make_cpu_backend(ops::cpu::ThreadPool& pool,
 struct Gpu {
   std::string name;
   bool supported;
+  std::string identity;  // Differs whenever the card, its driver or the kernels do.
 };
 
 struct GpuList {
@@ -24,9 +25,30 @@ struct GpuList {
   std::string why_none;
 };
 
-// cuda.cpp defines these two, or no_cuda.cpp in a build without nvcc.
+struct CudaOptions {
+  // Times the convolutions' tiles, unless the cache has them. That overwrites a plan's maps as it
+  // is compiled. Otherwise each layer takes `tile`, or the first that suits it.
+  bool tune = false;
+  std::optional<int> tile = {};
+  ops::cpu::ThreadPool* pool = nullptr;  // Helps to gather large uploads.
+};
+
+// cuda/ defines these two, or no_cuda.cpp in a build without nvcc.
 GpuList list_gpus();
-std::unique_ptr<Backend> make_cuda_backend(int index);
+std::unique_ptr<Backend> make_cuda_backend(int index, const CudaOptions& options = {});
+
+// Throws std::runtime_error with the reason if there is no such GPU, or it is too old.
+inline Gpu usable_gpu(int index) {
+  const GpuList list = list_gpus();
+  const std::string refusal = "cannot use cuda:" + std::to_string(index) + ": ";
+  if (list.gpus.empty()) throw std::runtime_error(refusal + list.why_none);
+  if (index < 0 || index >= std::ssize(list.gpus))
+    throw std::runtime_error(refusal +
+                             "the last GPU is cuda:" + std::to_string(list.gpus.size() - 1));
+  const Gpu& gpu = list.gpus[index];
+  if (!gpu.supported) throw std::runtime_error(refusal + gpu.name + " is older than sm_75");
+  return gpu;
+}
 
 inline std::optional<int> first_supported_gpu() {
   const std::vector<Gpu> gpus = list_gpus().gpus;

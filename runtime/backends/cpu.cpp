@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "kernels/cpu/context.h"
+#include "kernels/cpu/instructions.h"
 #include "runtime/backends/backends.h"
 
 namespace faf::runtime {
@@ -30,15 +31,31 @@ class CpuBackend final : public Backend {
     return static_cast<std::byte*>(std::align(kAlignment, bytes, block, space));
   }
 
+  std::byte* allocate_visible_bytes(size_t bytes) override { return allocate_bytes(bytes); }
+
   void copy_bytes(void* to, const void* from, size_t bytes) override {
     std::memcpy(to, from, bytes);
   }
 
   void wait() override {}
-  const uint8_t* reach(std::span<const uint8_t> pixels) override { return pixels.data(); }
+
+  void reach(std::span<const Image> images, std::span<const Glance> glances,
+             std::span<ops::Frame> frames) override {
+    for (size_t i = 0; i < glances.size(); ++i) {
+      if (glances[i].region.empty()) continue;
+      const Image& image = images[glances[i].image];
+      if (image.on_gpu)
+        throw std::invalid_argument("the image is in GPU memory, but the tracker runs on the CPU");
+      frames[i] = image.frame;
+    }
+  }
+
+  std::unique_ptr<Preloader> make_preloader() override { return nullptr; }
 
   const void* pack(const ops::ConvWeights& weights) override {
-    return upload(ops::cpu::pack(weights, arithmetic_));
+    auto* const packed = allocate<int32_t>(packed_size(weights, arithmetic_));
+    ops::cpu::pack(weights, arithmetic_, packed);
+    return packed;
   }
 
   Program compile(const Plan& plan) override {
@@ -50,6 +67,7 @@ class CpuBackend final : public Backend {
 
  private:
   void run(const ops::OctaveConv& op) { ops::run(op, context_, arithmetic_); }
+  void run(const ops::Stem& op) { ops::run(op, context_, arithmetic_); }
   void run(const auto& op) { ops::run(op, context_); }
 
   ops::cpu::Context context_;

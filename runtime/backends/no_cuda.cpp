@@ -4,11 +4,10 @@
 
 namespace faf::runtime {
 
-GpuList list_gpus() { return {{}, "this build has no CUDA back end, as nvcc was not found"}; }
+GpuList list_gpus() { return {{}, "this build has no CUDA back end; build it with nvcc"}; }
 
-std::unique_ptr<Backend> make_cuda_backend(int index) {
-  throw std::runtime_error("cannot use cuda:" + std::to_string(index) + ": " +
-                           list_gpus().why_none);
+std::unique_ptr<Backend> make_cuda_backend(int index, const CudaOptions& /*options*/) {
+  throw std::logic_error("a build without CUDA lists " + usable_gpu(index).name);
 }
 
 }  // namespace faf::runtime

@@ -16,14 +16,11 @@ Backbone::Backbone(const LayerLoader& loader) : stem_(loader.conv("backbone.stem
 
 Features Backbone::append(const Builder& builder, Activation image) const {
   const int side = image.maps.high.width;
-  Activation x = builder.conv(stem_, image);
+  Activation x = builder.pool.take(builder.batch.size, side / 4, stem_.high_channels);
+  builder.plan.add("backbone.stem",
+                   ops::Stem{builder.batch, image.maps.high,
+                             stem_.kernel.paths[ops::kHigh][ops::kHigh], stem_.bias, x.maps.high});
   image = {};
-  {
-    const Activation pooled = builder.pool.take(builder.batch.size, side / 4, stem_.high_channels);
-    builder.plan.add("backbone.max_pool",
-                     ops::MaxPool{builder.batch, x.maps.high, pooled.maps.high});
-    x = pooled;
-  }
   Activation at8;
   for (const Block& block : blocks_) {
     x = builder.conv(block.second, builder.conv(block.first, x), x);

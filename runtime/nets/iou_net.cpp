@@ -20,20 +20,6 @@ ops::DenseLayer connected(ops::DenseLayer layer, PerTarget<const float> in, PerT
 
 }  // namespace
 
-void BoxJudge::append_forward(Plan& plan) const {
-  plan.add("iou.pool", pool);
-  plan.add("iou.hidden", hidden);
-}
-
-void BoxJudge::append_prediction(Plan& plan) const { plan.add("iou.predictor", predict); }
-
-void BoxJudge::append_ascent(Plan& plan, float length) const {
-  ops::PrRoiGradient ascent = gradient;
-  ascent.ascent = length;
-  plan.add("iou.hidden_backward", backward);
-  plan.add("iou.box_gradient", ascent);
-}
-
 IouNet::Level IouNet::load_level(const LayerLoader& loader, int stride, int bins) {
   const std::string level = std::to_string(stride);
   return {stride,
@@ -60,10 +46,12 @@ IouNet::IouNet(const LayerLoader& loader, const weights::Architecture& architect
   }
 }
 
-Levels<Activation> IouNet::append_test_maps(const Builder& builder,
-                                            const Features& features) const {
+Levels<Activation> IouNet::append_test_maps(const Builder& builder, const Features& features,
+                                            PerTarget<const ops::Box> focus) const {
   const auto branch = [&](const Level& level, const Activation& in) {
-    return builder.conv(level.test_b, builder.conv(level.test_a, in));
+    const Activation first =
+        builder.conv(level.test_a, in, {}, {focus, level.stride, level.test_b.kernel.size / 2});
+    return builder.conv(level.test_b, first, {}, {focus, level.stride});
   };
   return {branch(levels_[0], features.at8), branch(levels_[1], features.at16)};
 }
@@ -71,16 +59,17 @@ Levels<Activation> IouNet::append_test_maps(const Builder& builder,
 Levels<PerTarget<float>> IouNet::append_channel_factors(const Builder& builder,
                                                         const Features& features,
                                                         PerTarget<const ops::Box> box) const {
-  const Activation map8 = builder.conv(levels_[0].reference, features.at8);
-  const Activation map16 = builder.conv(levels_[1].reference, features.at16);
+  const Activation map8 = builder.conv(levels_[0].reference, features.at8, {}, {box, 8});
+  const Activation map16 = builder.conv(levels_[1].reference, features.at16, {}, {box, 16});
   const auto pooled8 = builder.allocate<float>(summary8_.inputs);
   const auto summary = builder.allocate<float>(levels_[0].modulation.inputs);
-  builder.plan.add("iou.reference_pool",
-                   ops::PrRoiPool{builder.batch,
-                                  box,
-                                  1,
-                                  {{map8.maps.high, 8, weights::kReferenceBins8, {}, pooled8},
-                                   {map16.maps.high, 16, 1, {}, summary + summary8_.outputs}}});
+  builder.plan.add(
+      "iou.reference_pool",
+      ops::PrRoiPool{builder.batch,
+                     box,
+                     1,
+                     {{map8.maps.high, 8, weights::kReferenceBins8, {}, pooled8, box},
+                      {map16.maps.high, 16, 1, {}, summary + summary8_.outputs, box}}});
   builder.plan.add("iou.summary8",
                    ops::Dense{builder.batch, 1, {connected(summary8_, pooled8, summary), {}}});
   const Levels<PerTarget<float>> factors = {builder.allocate<float>(levels_[0].modulation.outputs),
@@ -99,7 +88,7 @@ void IouNet::append_reference(const Builder& builder, const Features& features,
   const Levels<PerTarget<float>> factors = append_channel_factors(builder, features, box);
   const bool has_template = levels_[0].template_gains != nullptr;
   const Levels<Activation> maps =
-      has_template ? append_test_maps(builder, features) : Levels<Activation>{};
+      has_template ? append_test_maps(builder, features, box) : Levels<Activation>{};
   for (int i = 0; i < 2; ++i) {
     const Level& level = levels_[i];
     const int bins = level.bins * level.bins;
@@ -115,7 +104,7 @@ void IouNet::append_reference(const Builder& builder, const Features& features,
         ops::PrRoiPool{builder.batch,
                        box,
                        1,
-                       {{maps[i].maps.high, level.stride, level.bins, {}, pooled}, {}}});
+                       {{maps[i].maps.high, level.stride, level.bins, {}, pooled, box}, {}}});
     builder.plan.add("iou.add_template",
                      ops::MatMul{builder.batch, Matrix::row_major(pooled, bins, channels),
                                  Matrix::row_major({level.template_gains}, channels, channels),
@@ -123,40 +112,45 @@ void IouNet::append_reference(const Builder& builder, const Features& features,
   }
 }
 
-BoxJudge IouNet::append_test(const Builder& builder, const Features& features,
-                             const Levels<PerTarget<float>>& modulation, PerTarget<ops::Box> boxes,
-                             int box_count) const {
+ops::RefineBoxes IouNet::append_test(const Builder& builder, const Features& features,
+                                     const Levels<PerTarget<float>>& modulation,
+                                     const Candidates& candidates, const Ascent& ascent) const {
   const ops::Batch& batch = builder.batch;
+  const int count = candidates.count;
   const auto rows = [&](int width) {
-    return builder.allocate<float>(static_cast<size_t>(box_count) * width);
+    return builder.allocate<float>(static_cast<size_t>(count) * width);
   };
+  const Levels<Activation> maps = append_test_maps(builder, features, candidates.focus);
   const auto hidden = rows(predictor_.inputs);
-  BoxJudge judge = {
-      .maps = append_test_maps(builder, features),
-      .pool = {batch, boxes, box_count, {}},
-      .hidden = {batch, box_count, {}},
+  ops::RefineBoxes op = {
+      .pool = {batch, candidates.boxes, count, {}},
+      .hidden = {batch, count, {}},
       .predict = {batch,
-                  box_count,
+                  count,
                   {connected(predictor_, hidden, rows(predictor_.outputs)), {}},
                   false},
-      .backward = {batch, box_count, {}, {}, {}},
-      .gradient = {batch, boxes, box_count, {}, builder.allocate<ops::Box>(box_count)}};
+      .backward = {batch, count, {}, {}, {}},
+      .climb =
+          {batch, candidates.boxes, count, {}, builder.allocate<ops::Box>(count), ascent.length},
+      .steps = ascent.steps,
+      .predicts_before_last_step = ascent.predicts_before_last_step};
   for (int i = 0; i < 2; ++i) {
     const Level& level = levels_[i];
     const int first_hidden = i * levels_[0].dense.outputs;
-    // The pooled values are spent once the hidden layer has read them, so their gradients replace
+    // The pooled values are spent once the hidden layer has read them. Their gradients replace
     // them.
     const auto pooled = rows(level.dense.inputs);
-    judge.pool.levels[i] = {judge.maps[i].maps.high, level.stride, level.bins, modulation[i],
-                            pooled};
-    judge.hidden.layers[i] = connected(level.dense, pooled, hidden + first_hidden);
-    judge.backward.layers[i] = judge.hidden.layers[i];
-    judge.backward.out_gradients[i] =
-        predictor_.weights + first_hidden;  // Its first row predicts the IoU.
-    judge.backward.in_gradients[i] = pooled;
-    judge.gradient.levels[i] = judge.pool.levels[i];
+    op.pool.levels[i] = {maps[i].maps.high, level.stride, level.bins,
+                         modulation[i],     pooled,       candidates.focus};
+    op.hidden.layers[i] = connected(level.dense, pooled, hidden + first_hidden);
+    op.backward.layers[i] = op.hidden.layers[i];
+    // The predictor's first row gives the IoU.
+    op.backward.out_gradients[i] = predictor_.weights + first_hidden;
+    op.backward.in_gradients[i] = pooled;
+    op.climb.levels[i] = op.pool.levels[i];
   }
-  return judge;
+  builder.plan.add("iou.refine", op);
+  return op;
 }
 
 }  // namespace faf::runtime

@@ -12,21 +12,6 @@ namespace faf::runtime {
 template <class T>
 using Levels = std::array<T, 2>;
 
-// The ops that judge one set of boxes. They share their buffers, and may be appended many times.
-struct BoxJudge {
-  Levels<Activation> maps;
-  ops::PrRoiPool pool;
-  ops::Dense hidden;
-  ops::Dense predict;
-  ops::DenseBackward backward;
-  ops::PrRoiGradient gradient;
-
-  void append_forward(Plan& plan) const;
-  void append_prediction(Plan& plan) const;
-  // Follows a forward pass.
-  void append_ascent(Plan& plan, float length) const;
-};
-
 class IouNet {
  public:
   IouNet(const LayerLoader& loader, const weights::Architecture& architecture, Backend& backend);
@@ -40,10 +25,22 @@ class IouNet {
                         ops::PerTarget<const ops::Box> box,
                         const Levels<ops::PerTarget<float>>& modulation) const;
 
-  // Appends the test branch's convolutions.
-  BoxJudge append_test(const Builder& builder, const Features& features,
-                       const Levels<ops::PerTarget<float>>& modulation,
-                       ops::PerTarget<ops::Box> boxes, int box_count) const;
+  // The boxes to refine, and the part of the crop that they may climb in.
+  struct Candidates {
+    ops::PerTarget<ops::Box> boxes;
+    int count;
+    ops::PerTarget<const ops::Box> focus;
+  };
+  struct Ascent {
+    int steps;
+    float length;
+    bool predicts_before_last_step;
+  };
+
+  // Returns the op that it appended last, for its outputs.
+  ops::RefineBoxes append_test(const Builder& builder, const Features& features,
+                               const Levels<ops::PerTarget<float>>& modulation,
+                               const Candidates& candidates, const Ascent& ascent) const;
 
  private:
   struct Level {
@@ -54,7 +51,8 @@ class IouNet {
   };
 
   static Level load_level(const LayerLoader& loader, int stride, int bins);
-  Levels<Activation> append_test_maps(const Builder& builder, const Features& features) const;
+  Levels<Activation> append_test_maps(const Builder& builder, const Features& features,
+                                      ops::PerTarget<const ops::Box> focus) const;
   Levels<ops::PerTarget<float>> append_channel_factors(const Builder& builder,
                                                        const Features& features,
                                                        ops::PerTarget<const ops::Box> box) const;

@@ -3,27 +3,17 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/cpu/widen.h"
+
 namespace faf::runtime {
-namespace {
-
-// The crop has a fourth channel of zeros.
-std::vector<float> with_fourth_channel(const std::vector<float>& rgb) {
-  std::vector<float> padded(rgb.size() / 3 * ops::kImageChannels);
-  for (size_t i = 0; i < rgb.size(); ++i) padded[i / 3 * ops::kImageChannels + i % 3] = rgb[i];
-  return padded;
-}
-
-}  // namespace
-
 std::vector<float> LayerLoader::floats(const std::string& name) const {
   const weights::Tensor& tensor = model_.tensors().at(name);
   const bool halves = tensor.type == weights::Tensor::Type::kF16;
   std::vector<float> values(tensor.bytes.size() / (halves ? sizeof(ops::Half) : sizeof(float)));
-  if (!halves) std::memcpy(values.data(), tensor.bytes.data(), tensor.bytes.size());
-  for (size_t i = 0; halves && i < values.size(); ++i) {
-    ops::Half half = {};
-    std::memcpy(&half, &tensor.bytes[i * sizeof half], sizeof half);
-    values[i] = to_float(half);
+  if (halves) {
+    ops::cpu::widen(tensor.bytes, values.data());
+  } else {
+    std::memcpy(values.data(), tensor.bytes.data(), tensor.bytes.size());
   }
   return values;
 }
@@ -39,12 +29,9 @@ ops::OctaveKernel LayerLoader::kernel(const std::string& name, int stride) const
       const std::string path = name + '.' + "hl"[from] + "hl"[to];
       if (outputs(path) == 0) continue;
       const weights::Shape& shape = model_.tensors().at(path).shape;
-      const bool stem = shape[3] == 3;
-      const std::vector<float> values = stem ? with_fourth_channel(floats(path)) : floats(path);
       kernel.size = static_cast<int>(shape[1]);
       kernel.paths[from][to] =
-          backend_.pack({values, outputs(path), kernel.size,
-                         stem ? ops::kImageChannels : static_cast<int>(shape[3])});
+          backend_.pack({floats(path), outputs(path), kernel.size, static_cast<int>(shape[3])});
     }
   }
   return kernel;
@@ -73,8 +60,21 @@ ops::DenseLayer LayerLoader::dense(const std::string& name) const {
           .out_pitch = count};
 }
 
-Activation Builder::conv(const ConvLayer& layer, const Activation& in,
-                         const Activation& skip) const {
+Activation Builder::crop(ops::PerTarget<const ops::Frame> frames,
+                         ops::PerTarget<const ops::Window> windows, int side,
+                         const weights::Architecture& architecture) const {
+  Activation image = pool.take(batch.size, side, ops::kImageChannels);
+  ops::Crop op = {batch, frames, windows, image.maps.high, {}, {}};
+  for (int c = 0; c < 3; ++c) {
+    op.gain[c] = 1 / (255 * architecture.pixel_std[c]);
+    op.offset[c] = -architecture.pixel_mean[c] / architecture.pixel_std[c];
+  }
+  plan.add("crop", op);
+  return image;
+}
+
+Activation Builder::conv(const ConvLayer& layer, const Activation& in, const Activation& skip,
+                         const ops::Focus& focus) const {
   Activation out = pool.take(batch.size, in.maps.high.width / layer.kernel.stride,
                              layer.high_channels, layer.low_channels);
   plan.add(layer.name, ops::OctaveConv{.batch = batch,
@@ -83,7 +83,8 @@ Activation Builder::conv(const ConvLayer& layer, const Activation& in,
                                        .out = out.maps,
                                        .bias = layer.bias,
                                        .skip = skip.maps,
-                                       .skip_kernel = layer.shortcut});
+                                       .skip_kernel = layer.shortcut,
+                                       .focus = focus});
   return out;
 }
 

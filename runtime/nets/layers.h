@@ -51,8 +51,13 @@ struct Builder {
     return backend.allocate_each<T>(batch.size, count);
   }
 
+  // Normalised as the model expects.
+  Activation crop(ops::PerTarget<const ops::Frame> frames,
+                  ops::PerTarget<const ops::Window> windows, int side,
+                  const weights::Architecture& architecture) const;
   // With a ReLU, after adding `skip` if there is one.
-  Activation conv(const ConvLayer& layer, const Activation& in, const Activation& skip = {}) const;
+  Activation conv(const ConvLayer& layer, const Activation& in, const Activation& skip = {},
+                  const ops::Focus& focus = {}) const;
 };
 
 }  // namespace faf::runtime

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -13,6 +14,30 @@ namespace faf::runtime {
 
 // Runs a plan without allocating. It must not outlive its back end.
 using Program = std::function<void()>;
+
+// A caller's frame.
+struct Image {
+  ops::Frame frame;
+  bool on_gpu = false;
+  void* stream = nullptr;  // The work on this CUDA stream so far makes the pixels.
+};
+
+// The part of one of the images that a target is about to read. Empty for a free slot.
+struct Glance {
+  int image = 0;
+  ops::Region region = {};
+};
+
+// Starts the upload of a whole frame, from any one thread. The copy lasts until the next call.
+class Preloader {
+ public:
+  Preloader() = default;
+  Preloader(const Preloader&) = delete;
+  Preloader& operator=(const Preloader&) = delete;
+  virtual ~Preloader() = default;
+
+  virtual Image upload(const ops::Frame& frame) = 0;
+};
 
 class Backend {
  public:
@@ -29,11 +54,16 @@ class Backend {
 
   // Zeroed, aligned to 64 bytes, and freed with the back end.
   virtual std::byte* allocate_bytes(size_t bytes) = 0;
+  // The same, but the host may read and write it while the device is idle.
+  virtual std::byte* allocate_visible_bytes(size_t bytes) = 0;
   // In any direction. Host memory must stay as it is until the next wait.
   virtual void copy_bytes(void* to, const void* from, size_t bytes) = 0;
   virtual void wait() = 0;
-  // Where the device can read these host bytes, until the next call.
-  virtual const uint8_t* reach(std::span<const uint8_t> pixels) = 0;
+  // Fills in a frame that the device can read for each glance, valid until the next call.
+  virtual void reach(std::span<const Image> images, std::span<const Glance> glances,
+                     std::span<ops::Frame> frames) = 0;
+  // Null if the device reads host memory.
+  virtual std::unique_ptr<Preloader> make_preloader() = 0;
 
   virtual const void* pack(const ops::ConvWeights& weights) = 0;
   virtual Program compile(const Plan& plan) = 0;

@@ -6,11 +6,12 @@
 #include <variant>
 #include <vector>
 
-#include "kernels/conv/max_pool.h"
 #include "kernels/conv/octave_conv.h"
+#include "kernels/conv/stem.h"
 #include "kernels/image/blur.h"
 #include "kernels/image/crop.h"
 #include "kernels/iou/prroi.h"
+#include "kernels/iou/refine.h"
 #include "kernels/iou/vote.h"
 #include "kernels/learn/conjugate_gradient.h"
 #include "kernels/learn/filter_product.h"
@@ -24,11 +25,11 @@
 
 namespace faf::runtime {
 
-using Op =
-    std::variant<ops::Crop, ops::Blur, ops::OctaveConv, ops::MaxPool, ops::NormaliseFeatures,
-                 ops::Project, ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise,
-                 ops::PrRoiPool, ops::PrRoiGradient, ops::Dense, ops::DenseBackward, ops::VoteBoxes,
-                 ops::Conclude, ops::StoreSample, ops::FilterProduct, ops::CgStep>;
+using Op = std::variant<ops::Crop, ops::Blur, ops::Stem, ops::OctaveConv, ops::NormaliseFeatures,
+                        ops::Project, ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise,
+                        ops::PrRoiPool, ops::PrRoiGradient, ops::Dense, ops::DenseBackward,
+                        ops::RefineBoxes, ops::VoteBoxes, ops::Conclude, ops::StoreSample,
+                        ops::FilterProduct, ops::CgStep>;
 
 struct Step {
   std::string name;

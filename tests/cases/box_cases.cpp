@@ -2,38 +2,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "tests/cases/boxes.h"
 #include "tests/cases/cases.h"
 
 namespace faf::cases {
 namespace {
-
-using reference::Rect;
-
-Rect box_at(const Array& boxes, int target, int index) {
-  const double* const box = &boxes.start[target][4 * index];
-  return {box[0], box[1], box[2], box[3]};
-}
-
-Array boxes_near(Rig& rig, int count, const Rect& typical, double spread) {
-  return rig.array(Array::kFloat, 4 * count,
-                   [&](int, int i) { return typical[i % 4] + rig.draw(-spread, spread); });
-}
-
-struct Level {
-  Array map, factors, pooled;
-  int stride, bins;
-
-  ops::PoolLevel device() const {
-    return {map.map, stride, bins, factors.as<float>(), pooled.as<float>()};
-  }
-
-  Values pool(int target, const Rect& box) const {
-    Values values = reference::prroi_pool(map.grid(target), box, stride, bins);
-    if (factors.data != nullptr)
-      std::ranges::transform(values, factors.start[target], values.begin(), std::multiplies());
-    return values;
-  }
-};
 
 struct Pooling {
   // The tracker's maps and boxes or, if `awkward`, small maps and boxes that test the edges.
@@ -67,22 +40,20 @@ struct Pooling {
     }
   }
 
-  // By central differences of the reference.
   Values gradients(int target) const {
+    const Grid grids[] = {levels[0].seen(target), levels[1].seen(target)};
     Values result;
-    for (int i = 0; i < boxes.count; ++i) {
-      const auto value_at = [&](double shift) {
-        Rect box = box_at(boxes, target, i / 4);
-        box[i % 4] += shift;
+    for (int i = 0; i < count; ++i) {
+      const auto value_at = [&](const Rect& box) {
         double sum = 0;
-        for (const Level& level : levels) {
-          const Values pooled = level.pool(target, box);
+        for (int which = 0; which < 2; ++which) {
+          const Values pooled = levels[which].pool(grids[which], target, box);
           sum += std::inner_product(pooled.begin(), pooled.end(),
-                                    &level.pooled.start[target][i / 4 * pooled.size()], 0.0);
+                                    &levels[which].pooled.start[target][i * pooled.size()], 0.0);
         }
         return sum;
       };
-      result.push_back((value_at(1e-5) - value_at(-1e-5)) / 2e-5);
+      std::ranges::copy(box_gradient(box_at(boxes, target, i), value_at), back_inserter(result));
     }
     return result;
   }
@@ -102,7 +73,8 @@ void build_pool(Rig& rig, bool awkward) {
     rig.expect("stride " + std::to_string(level.stride), level.pooled, 1e-4, [=](int target) {
       Values all;
       for (int i = 0; i < p.count; ++i)
-        std::ranges::copy(level.pool(target, box_at(p.boxes, target, i)), back_inserter(all));
+        std::ranges::copy(level.pool(level.seen(target), target, box_at(p.boxes, target, i)),
+                          back_inserter(all));
       return all;
     });
   }

@@ -9,10 +9,11 @@ using Cases = std::vector<Case>;
 
 Cases image_cases();
 Cases conv_cases();
-Cases max_pool_cases();
+Cases stem_cases();
 Cases linear_cases();
 Cases score_cases();
 Cases prroi_cases();
+Cases refine_cases();
 Cases vote_cases();
 Cases learning_cases();
 

@@ -21,12 +21,15 @@ struct ConvShape {
   Channels skip = {};  // The input of a 1 x 1 shortcut.
   int skip_stride = 1;
   std::string_view paths = "hh hl lh ll";
+  bool focused = false;
 };
 
 struct Maps {
   Maps(Rig& rig, int height, int width, Channels channels, const Rig::Fill& fill)
       : of{rig.map(height, width, channels[0], fill),
-           rig.map(height / 2, width / 2, channels[1], fill)} {}
+           rig.map(height / 2, width / 2, channels[1], fill)} {
+    rig.bytes += static_cast<double>(rig.backend.element_bytes()) * (of[0].count + of[1].count);
+  }
 
   ops::Octaves device() const { return {of[0].map, of[1].map}; }
   reference::Pair host(int target) const { return {of[0].grid(target), of[1].grid(target)}; }
@@ -52,6 +55,7 @@ struct Weights {
       const std::vector<float> floats(values.begin(), values.end());
       device.paths[path / 2][path % 2] =
           rig.backend.pack({floats, to.channels, size, from.channels});
+      rig.bytes += 2.0 * static_cast<double>(values.size());
       rig.flops += 2.0 * static_cast<double>(values.size()) *
                    std::min(from.height * from.width, to.height * to.width);
     }
@@ -61,53 +65,126 @@ struct Weights {
   reference::OctaveLayer host;
 };
 
-void build_conv(Rig& rig, const ConvShape& shape) {
-  const int height = ops::ceil_div(shape.height, shape.stride);
-  const int width = ops::ceil_div(shape.width, shape.stride);
-  const Maps in(rig, shape.height, shape.width, shape.in, rig.uniform(-0.5, 1.5));
-  const Maps out(rig, height, width, shape.out, Rig::stale);
-  const Maps skip(rig, height * shape.skip_stride, width * shape.skip_stride,
-                  shape.identity_skip ? shape.out : shape.skip, rig.uniform(-1, 1));
-  const Weights weights(rig, in, out, shape.size, shape.stride, shape.paths);
-  const Weights skip_weights(rig, skip, out, shape.skip[0] > 0 ? 1 : 0, shape.skip_stride,
-                             shape.skip[0] > 0 ? shape.paths : "");
-  const Values bias = rig.draw_values(shape.out[0] + shape.out[1], -1, 1);
-  rig.plan.add("conv",
-               ops::OctaveConv{rig.batch, in.device(), weights.device, out.device(),
-                               rig.upload(bias), shape.relu, skip.device(), skip_weights.device});
+double tolerance(const Rig& rig) {
+  return rig.backend.name().find("int8") != std::string::npos ? kInt8Tolerance
+                                                              : rig.map_tolerance();
+}
 
-  const bool int8 = rig.backend.name().find("int8") != std::string::npos;
-  for (int to = 0; to < 2; ++to) {
-    if (shape.out[to] == 0) continue;
-    rig.expect(to == 0 ? "high" : "low", out.of[to], int8 ? kInt8Tolerance : rig.map_tolerance(),
-               [=](int target) {
-                 reference::Pair sum = out.host(target);
-                 for (size_t i = 0; i < sum[to].values.size(); ++i)
-                   sum[to].values[i] = bias[to * shape.out[0] + i % shape.out[to]];
-                 octave_conv(in.host(target), weights.host, sum);
-                 if (shape.identity_skip) add_to(sum[to], skip.host(target)[to]);
-                 octave_conv(skip.host(target), skip_weights.host, sum);
-                 for (double& value : sum[to].values)
-                   value = shape.relu ? std::max(value, 0.0) : value;
-                 return sum[to].values;
-               });
+// Maps, and what they should hold once the plan has run.
+struct Made {
+  Maps maps;
+  std::function<reference::Pair(int target)> expected;
+};
+
+Made input(Rig& rig, const ConvShape& shape) {
+  const Maps in(rig, shape.height, shape.width, shape.in, rig.uniform(-0.5, 1.5));
+  return {in, [in](int target) { return in.host(target); }};
+}
+
+// At stride 8 with a halo of 1: columns 1 to 7 and rows 3 to 8, or for the last target over a
+// corner.
+constexpr double kFocusBoxes[3][4] = {{20, 33, 27, 22}, {0, 0, 9, 9}, {60, -30, 90, 41}};
+
+void keep_outside_focus(const Grid& before, int target, Grid& grid) {
+  const auto reaches = [&](int cell, int axis) {
+    const double* const box = kFocusBoxes[target];
+    return cell + 2 > box[axis] / 8 && cell - 2 < (box[axis] + box[axis + 2]) / 8;
+  };
+  for (int i = 0; i < std::ssize(grid.values); ++i) {
+    const int cell = i / grid.channels;
+    if (!reaches(cell % grid.width, 0) || !reaches(cell / grid.width, 1))
+      grid.values[i] = before.values[i];
   }
 }
 
-Case conv(const std::string& name, const ConvShape& shape, bool timed = false) {
-  return {"conv/" + name, [shape](Rig& rig) { build_conv(rig, shape); }, timed};
+Made add_layer(Rig& rig, const ConvShape& shape, const Made& in) {
+  const int height = ops::ceil_div(shape.height, shape.stride);
+  const int width = ops::ceil_div(shape.width, shape.stride);
+  const Maps out(rig, height, width, shape.out, Rig::stale);
+  const Maps skip(rig, height * shape.skip_stride, width * shape.skip_stride,
+                  shape.identity_skip ? shape.out : shape.skip, rig.uniform(-1, 1));
+  const Weights weights(rig, in.maps, out, shape.size, shape.stride, shape.paths);
+  const Weights skip_weights(rig, skip, out, shape.skip[0] > 0 ? 1 : 0, shape.skip_stride,
+                             shape.skip[0] > 0 ? shape.paths : "");
+  const Values bias = rig.draw_values(shape.out[0] + shape.out[1], -1, 1);
+  ops::Focus focus = {};
+  if (shape.focused) {
+    focus = {
+        rig.array(Array::kFloat, 4, [](int t, int i) { return kFocusBoxes[t][i]; }).as<ops::Box>(),
+        8, 1};
+  }
+  rig.plan.add("conv", ops::OctaveConv{rig.batch, in.maps.device(), weights.device, out.device(),
+                                       rig.upload(bias), shape.relu, skip.device(),
+                                       skip_weights.device, focus});
+
+  const auto expected = [=](int target) {
+    reference::Pair sum = out.host(target);
+    for (int to = 0; to < 2; ++to) {
+      for (size_t i = 0; i < sum[to].values.size(); ++i)
+        sum[to].values[i] = bias[to * shape.out[0] + i % shape.out[to]];
+      if (shape.identity_skip) add_to(sum[to], skip.host(target)[to]);
+    }
+    octave_conv(in.expected(target), weights.host, sum);
+    octave_conv(skip.host(target), skip_weights.host, sum);
+    for (Grid& grid : sum) {
+      if (shape.relu) rectify(grid);
+    }
+    if (shape.focused) keep_outside_focus(out.host(target)[0], target, sum[0]);
+    return sum;
+  };
+  return {out, expected};
 }
 
-Case max_pool(const std::string& name, int height, int width, int channels, bool timed = false) {
-  const auto build = [=](Rig& rig) {
-    const Array in = rig.map(height, width, channels, rig.uniform(-3, 1));
-    const Array out = rig.map((height + 1) / 2, (width + 1) / 2, channels);
-    rig.plan.add("max_pool", ops::MaxPool{rig.batch, in.map, out.map});
-    rig.bytes = static_cast<double>(rig.backend.element_bytes()) * (in.count + out.count);
-    rig.expect("out", out, 0,
-               [=](int target) { return reference::max_pool(in.grid(target)).values; });
+// Each layer reads the one before it.
+Case layers(const std::string& name, const std::vector<ConvShape>& shapes, bool timed = false) {
+  const auto build = [shapes](Rig& rig) {
+    Made made = input(rig, shapes[0]);
+    for (const ConvShape& shape : shapes) made = add_layer(rig, shape, made);
+    for (int to = 0; to < 2; ++to) {
+      if (shapes.back().out[to] == 0) continue;
+      rig.expect(to == 0 ? "high" : "low", made.maps.of[to], tolerance(rig),
+                 [=](int target) { return made.expected(target)[to].values; });
+    }
   };
-  return {name, build, timed};
+  return {"conv/" + name, build, timed};
+}
+
+Case conv(const std::string& name, const ConvShape& shape, bool timed = false) {
+  return layers(name, {shape}, timed);
+}
+
+void build_stem(Rig& rig, int height, int width, int channels) {
+  constexpr int kTaps = ops::Stem::kSize * ops::Stem::kSize;
+  const Array in = rig.map(height, width, ops::kImageChannels, rig.uniform(-2, 2));
+  const Array out = rig.map(height / 4, width / 4, channels);
+  const Values bias = rig.draw_values(channels, -2, 1);
+  reference::OctaveLayer layer = {
+      .hh = {channels, ops::Stem::kSize, {}}, .hl = {}, .lh = {}, .ll = {}, .stride = 2};
+  std::vector<float> weights;
+  for (int tap = 0; tap < channels * kTaps; ++tap) {
+    for (const double weight : rig.draw_values(ops::Stem::kInputs, -0.15, 0.15)) {
+      weights.push_back(static_cast<float>(weight));
+      layer.hh.weights.push_back(weight);
+    }
+    layer.hh.weights.push_back(0);
+  }
+  rig.plan.add(
+      "stem", ops::Stem{rig.batch, in.map,
+                        rig.backend.pack({weights, channels, ops::Stem::kSize, ops::Stem::kInputs}),
+                        rig.upload(bias), out.map});
+  rig.flops = 2.0 * 4 * out.count * kTaps * ops::Stem::kInputs;
+  rig.bytes = static_cast<double>(rig.backend.element_bytes()) * (in.count + out.count);
+  rig.expect("out", out, tolerance(rig), [=](int target) {
+    reference::Pair sum = {Grid{height / 2, width / 2, channels}, {}};
+    for (size_t i = 0; i < sum[0].values.size(); ++i) sum[0].values[i] = bias[i % channels];
+    octave_conv({in.grid(target), {}}, layer, sum);
+    rectify(sum[0]);
+    return max_pool(sum[0]).values;
+  });
+}
+
+Case stem(const std::string& name, int height, int width, int channels, bool timed = false) {
+  return {"conv/" + name, [=](Rig& rig) { build_stem(rig, height, width, channels); }, timed};
 }
 
 }  // namespace
@@ -115,7 +192,7 @@ Case max_pool(const std::string& name, int height, int width, int channels, bool
 Cases conv_cases() {
   const Channels half = {64, 64};
   return {
-      conv("stem", {288, 288, {4, 0}, {64, 0}, 7, 2}, true),
+
       conv("first octave layer", {72, 72, {64, 0}, {32, 32}}, true),
       conv("layer1",
            {.height = 72, .width = 72, .in = {32, 32}, .out = {32, 32}, .identity_skip = true},
@@ -167,12 +244,20 @@ Cases conv_cases() {
                                       .skip_stride = 2}),
       conv("one pixel", {1, 1, {16, 0}, {16, 0}, 1}),
       conv("5 x 5", {4, 6, {16, 16}, {16, 16}, 5}),
-      conv("small stem", {10, 16, {4, 0}, {16, 0}, 7, 2}),
+      conv("deep enough to split", {4, 6, {64, 80}, {48, 16}}),
+      conv("deep enough to split, one path", {5, 3, {256, 0}, {32, 0}}),
+      conv("only upsampled",
+           {.height = 6, .width = 4, .in = {16, 16}, .out = {16, 0}, .paths = "lh"}),
+      conv("focused", {.height = 22, .width = 12, .in = {16, 16}, .out = {48, 0}, .focused = true}),
+      layers("a run that pools for itself", {{12, 20, {16, 0}, {16, 32}},
+                                             {12, 20, {16, 32}, {32, 16}},
+                                             {12, 20, {32, 16}, {16, 16}, 3, 2}}),
   };
 }
 
-Cases max_pool_cases() {
-  return {max_pool("max-pool", 144, 144, 64, true), max_pool("max-pool, odd sides", 19, 7, 16)};
+Cases stem_cases() {
+  return {stem("stem with max-pool", 288, 288, 64, true), stem("small stem", 12, 16, 16),
+          stem("ragged stem", 76, 36, 80)};
 }
 
 }  // namespace faf::cases

@@ -11,25 +11,44 @@ struct CropShape {
   ops::Window window;
 };
 
-reference::Transform transform(const ops::Affine& a) {
-  return {a.origin.x, a.origin.y, a.right.x, a.right.y, a.down.x, a.down.y};
+reference::Transform transform(const ops::Affine& a, ops::Vec2 corner) {
+  return {a.origin.x - corner.x, a.origin.y - corner.y, a.right.x, a.right.y, a.down.x, a.down.y};
+}
+
+// It ends with the last pixel, so that a sanitizer sees any read past it.
+std::vector<uint8_t> draw_plane(Rig& rig, const ops::Frame& frame, int rows) {
+  std::vector<uint8_t> plane((rows - 1) * frame.row_bytes + frame.width * frame.pixel_bytes);
+  for (uint8_t& level : plane) level = static_cast<uint8_t>(rig.draw(0, 255));
+  return plane;
+}
+
+// Gives the frame its planes, and returns their colours.
+Grid draw_image(Rig& rig, ops::Frame& frame) {
+  const bool nv12 = frame.yuv.red_v != 0;
+  const bool bt709 = frame.yuv.red_v == ops::kBt709.red_v;
+  const std::vector<uint8_t> pixels = draw_plane(rig, frame, frame.height);
+  const std::vector<uint8_t> chroma = draw_plane(rig, frame, (frame.height + 1) / 2);
+  frame.pixels = rig.backend.upload(pixels);
+  if (nv12) frame.chroma = rig.backend.upload(chroma);
+  Grid image = {frame.height, frame.width, ops::kImageChannels};
+  for (int y = 0; y < frame.height; ++y) {
+    for (int x = 0; x < frame.width; ++x) {
+      const uint8_t* const pixel = &pixels[y * frame.row_bytes + x * frame.pixel_bytes];
+      const uint8_t* const pair = &chroma[y / 2 * frame.row_bytes + x / 2 * 2];
+      for (int c = 0; c < 3; ++c) {
+        image.at(y, x, c) =
+            nv12 ? reference::yuv_to_rgb(*pixel, pair[0], pair[1], bt709 ? 0.2126 : 0.299,
+                                         bt709 ? 0.0722 : 0.114)[c]
+                 : pixel[frame.colour_offsets[c]];
+      }
+    }
+  }
+  return image;
 }
 
 void build_crop(Rig& rig, const CropShape& shape) {
   ops::Frame frame = shape.frame;
-  // The buffer ends with the last pixel, so that a sanitizer sees any read past it.
-  std::vector<uint8_t> pixels((frame.height - 1) * frame.row_bytes +
-                              frame.width * frame.pixel_bytes);
-  for (uint8_t& level : pixels) level = static_cast<uint8_t>(rig.draw(0, 255));
-  Grid image = {frame.height, frame.width, ops::kImageChannels};
-  for (int y = 0; y < frame.height; ++y) {
-    for (int x = 0; x < frame.width; ++x) {
-      for (int c = 0; c < 3; ++c)
-        image.at(y, x, c) =
-            pixels[y * frame.row_bytes + x * frame.pixel_bytes + frame.colour_offsets[c]];
-    }
-  }
-  frame.pixels = rig.backend.upload(pixels);
+  const Grid image = draw_image(rig, frame);
   std::vector<ops::Window> windows(rig.batch.size, shape.window);
   for (int target = 0; target < rig.batch.size; ++target)
     windows[target].first.origin.x += 1.25F * static_cast<float>(target);
@@ -47,8 +66,8 @@ void build_crop(Rig& rig, const CropShape& shape) {
   // Float coordinates in the hundreds are good to about 1e-4 of a pixel.
   rig.expect("out", out, std::max(rig.map_tolerance(), 5e-4), [=](int target) {
     const ops::Window& window = windows[target];
-    Values first = warp(image, transform(window.first), shape.side).values;
-    const Values second = warp(image, transform(window.second), shape.side).values;
+    Values first = warp(image, transform(window.first, frame.origin), shape.side).values;
+    const Values second = warp(image, transform(window.second, frame.origin), shape.side).values;
     for (size_t i = 0; i < first.size(); ++i) {
       if (i % 4 < 3)
         first[i] = std::lerp(second[i], first[i], window.share) * op.gain[i % 4] + op.offset[i % 4];
@@ -96,6 +115,16 @@ Cases image_cases() {
       crop("crop of RGBA, shrunk and fused", {48,
                                               {nullptr, 300, 200, 1200, 4, {0, 1, 2}},
                                               {{{-30, -30}, {7.5F, 1}, {-1, 7.5F}}, turned, 0.6F}}),
+      crop("crop of a part of a frame, mirrored",
+           {32,
+            {nullptr, 40, 30, 120, 3, {0, 1, 2}, nullptr, {}, {100, 50}},
+            {{{138, 49}, {-1.1F, 0}, {0, 1.1F}}}}),
+      crop("crop of NV12", {32,
+                            {nullptr, 26, 18, 29, 1, {}, nullptr, ops::kBt601},
+                            {{{-4, -3.3F}, {1.1F, 0}, {0, 0.8F}}}}),
+      crop("crop of the smallest NV12, BT.709", {16,
+                                                 {nullptr, 4, 4, 4, 1, {}, nullptr, ops::kBt709},
+                                                 {{{-1, -0.4F}, {0.3F, 0.05F}, {0, 0.35F}}}}),
       blur("blur wider than the image", 3, 16),
   };
 }

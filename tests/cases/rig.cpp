@@ -113,9 +113,15 @@ Values Rig::read(const Array& array, int target) const {
   return {values.begin(), values.end()};
 }
 
+void Rig::run() const {
+  const runtime::Program program = backend.compile(plan);
+  program();
+  backend.wait();
+}
+
 std::string Rig::run_and_check(double least_tolerance) {
   if (expectations_.empty()) return "the case expects nothing";
-  backend.compile(plan)();
+  run();
   // The inputs are the same on every device, and some references are slow.
   static std::map<std::string, Values> known;
   for (const Expectation& expectation : expectations_) {

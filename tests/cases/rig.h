@@ -73,6 +73,7 @@ class Rig {
     return backend.element_bytes() == 2 ? kHalfTolerance : kFloatTolerance;
   }
 
+  void run() const;
   // Runs the plan once. Returns what is wrong, or nothing.
   std::string run_and_check(double least_tolerance = 0);
   // What the open targets' outputs hold now.

@@ -2,7 +2,9 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <set>
 
+#include "kernels/cpu/instructions.h"
 #include "tests/cases/cases.h"
 #include "tests/devices.h"
 #include "tests/libraries/library_backend.h"
@@ -11,6 +13,9 @@ namespace faf::cases {
 namespace {
 
 using ops::cpu::ConvArithmetic;
+
+// For slow hosts: qemu, and the emulator's monitor.
+bool small_cases_only() { return std::getenv("FAF_SMALL_CASES") != nullptr; }
 
 std::vector<Values> check_on(runtime::Backend& backend, const Case& a_case, bool gated = true) {
   Rig rig(backend, a_case, gated);
@@ -24,9 +29,23 @@ std::vector<Values> check_on_cpu(const Case& a_case, int threads, ConvArithmetic
   return check_on(*runtime::make_cpu_backend(pool, arithmetic), a_case);
 }
 
-void check_on_every_instruction_set(const Cases& cases) {
+void check_on_lesser_instruction_sets(const Case& a_case, ConvArithmetic arithmetic) {
   const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  for (const int64_t target : targets) {
+    // The slow sets that no current machine picks get the small cases only.
+    if (a_case.timed && HWY_ARCH_X86 && target > HWY_AVX2) continue;
+    hwy::SetSupportedTargetsForTest(target);
+    if (target != targets[0]) check_on_cpu(a_case, 2, arithmetic);
+    ops::cpu::allow_dot_products(false);
+    if (arithmetic == ConvArithmetic::kInt8) check_on_cpu(a_case, 2, arithmetic);
+    ops::cpu::allow_dot_products(true);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+void check_on_every_instruction_set(const Cases& cases) {
   for (const Case& a_case : cases) {
+    if (a_case.timed && small_cases_only()) continue;
     for (const ConvArithmetic arithmetic : {ConvArithmetic::kFloat, ConvArithmetic::kInt8}) {
       if (arithmetic == ConvArithmetic::kInt8 && !a_case.name.starts_with("conv/")) continue;
       const std::vector<Values> alone = check_on_cpu(a_case, 1, arithmetic);
@@ -35,20 +54,16 @@ void check_on_every_instruction_set(const Cases& cases) {
         CHECK_MESSAGE(relative_error(shared[i], alone[i]) == 0, a_case.name,
                       " depends on the threads");
       }
-      // The slow sets that no current machine picks get the small cases only.
-      for (size_t i = 1; i < targets.size(); ++i) {
-        if (a_case.timed && targets[i] > HWY_AVX2) continue;
-        hwy::SetSupportedTargetsForTest(targets[i]);
-        check_on_cpu(a_case, 2, arithmetic);
-        hwy::SetSupportedTargetsForTest(0);
-      }
+      check_on_lesser_instruction_sets(a_case, arithmetic);
     }
   }
 }
 
 void check_on_gpu(const Cases& cases) {
   if (skipped(!has_gpu(), "there is no GPU")) return;
-  for (const Case& a_case : cases) check_on(*runtime::make_cuda_backend(0), a_case);
+  for (const Case& a_case : cases) {
+    if (!a_case.timed || !small_cases_only()) check_on(*runtime::make_cuda_backend(0), a_case);
+  }
 }
 
 #define FAF_KERNEL_TEST(name, cases)                                  \
@@ -57,21 +72,36 @@ void check_on_gpu(const Cases& cases) {
 
 FAF_KERNEL_TEST("image", image_cases)
 FAF_KERNEL_TEST("convolution", conv_cases)
-FAF_KERNEL_TEST("max-pool", max_pool_cases)
+FAF_KERNEL_TEST("stem", stem_cases)
 FAF_KERNEL_TEST("linear", linear_cases)
 FAF_KERNEL_TEST("score", score_cases)
 FAF_KERNEL_TEST("RoI pooling", prroi_cases)
+FAF_KERNEL_TEST("refinement", refine_cases)
 FAF_KERNEL_TEST("voting", vote_cases)
 FAF_KERNEL_TEST("learning", learning_cases)
+
+TEST_CASE("CUDA tiles" * doctest::test_suite("gpu")) {
+  if (skipped(!has_gpu(), "there is no GPU")) return;
+  for (const Case& a_case : conv_cases()) {
+    if (a_case.timed) continue;
+    // The tuner chooses within a kind, which must not change a bit. There are two kinds.
+    std::set<std::vector<Values>> results;
+    for (int tile = 0; tile < ops::cuda::kConvTiles; ++tile) {
+      CAPTURE(tile);
+      results.insert(check_on(*runtime::make_cuda_backend(0, {.tile = tile}), a_case));
+    }
+    CHECK_MESSAGE(results.size() <= 2, a_case.name, " depends on the tuner");
+  }
+}
 
 TEST_CASE("CUDA agrees with cuDNN and cuBLAS" * doctest::test_suite("hardware")) {
   if (skipped(!has_gpu(), "there is no GPU")) return;
   if (skipped(!libraries::available(), "the build found no cuDNN and cuBLAS")) return;
-  for (const Cases& cases : {conv_cases(), max_pool_cases(), linear_cases()}) {
+  for (const Cases& cases : {conv_cases(), stem_cases(), linear_cases(), refine_cases()}) {
     for (const Case& a_case : cases) {
-      const Rig oracle(libraries::backend(), a_case, false);
+      const Rig oracle(libraries::backend(libraries::kFused), a_case, false);
       if (!libraries::covers(oracle.plan.steps()[0].op)) continue;
-      oracle.backend.compile(oracle.plan)();
+      oracle.run();
       const std::vector<Values> theirs = oracle.outputs();
       const std::vector<Values> ours = check_on(*runtime::make_cuda_backend(0), a_case, false);
       for (size_t i = 0; i < ours.size(); ++i) {
@@ -93,8 +123,8 @@ TEST_CASE("an op that breaks its contract is refused by name") {
   CHECK_THROWS_WITH(
       plan.add("", ops::OctaveConv{{}, {{&memory, 8, 8, 24}}, kernel, {map}, &memory}),
       "octave convolution: input channels must be a multiple of 16");
-  CHECK_THROWS_WITH(plan.add("", ops::MaxPool{{}, map, map}),
-                    "max-pool: the output must be half the input's size");
+  CHECK_THROWS_WITH(plan.add("", ops::Stem{{}, map, &memory, &memory, map}),
+                    "stem: the input must be a crop of four times the output's size");
 }
 
 }  // namespace

@@ -13,8 +13,10 @@ constexpr TargetRules kRules = {.crop_side = 288,
                                 .displacement_limit = 0.8F,
                                 .learning_rate = 0.01F,
                                 .hard_negative_rate = 0.02F,
+                                .store_interval = 1,
                                 .train_interval = 10,
                                 .proposals = 10,
+                                .focus_margin = 0.1F,
                                 .size_rate = 1};
 
 struct Outcome {
@@ -25,21 +27,21 @@ struct Outcome {
 
 // A target at (300, 200), whose crop has two frame pixels to a crop pixel, in a 640 x 480 frame.
 Outcome step(runtime::Backend& backend, const Peaks& peaks, const Box& refined = {},
-             int frames_so_far = 0) {
-  Outcome outcome = {new_target({300, 200}, {144, 92.16F}, kRules), {}, {}};
+             int frames_so_far = 0, const TargetRules& rules = kRules) {
+  Outcome outcome = {new_target({300, 200}, {144, 92.16F}, rules), {}, {}};
   outcome.state.frame = frames_so_far;
   Outcome* const device = backend.upload(std::vector{outcome});
   const PerTarget<const Frame> frame = {
-      backend.upload(std::vector{Frame{nullptr, 640, 480, 0, 0, {}}})};
+      backend.upload(std::vector{Frame{nullptr, 2, 2, 0, 0, {}, nullptr, {}, {}, {640, 480}}})};
   runtime::Plan plan;
   plan.add("", Localise{{},
-                        kRules,
+                        rules,
                         {&device->state},
                         frame,
                         {backend.upload(std::vector{peaks})},
                         {device->proposals}});
   plan.add("", Conclude{{},
-                        kRules,
+                        rules,
                         {&device->state},
                         frame,
                         {backend.upload(std::vector{refined})},
@@ -78,6 +80,12 @@ void check_verdicts(runtime::Backend& backend) {
     CHECK(outcome.state.lesson.rate == (row.verdict == Verdict::kHardNegative ? 0.02F : 0.01F));
   }
   CHECK(step(backend, rows[0].peaks, {}, 9).state.train == 1);
+
+  TargetRules sparing = kRules;
+  sparing.store_interval = 3;
+  CHECK(step(backend, rows[6].peaks, {}, 1, sparing).state.store == 0);
+  CHECK(step(backend, rows[6].peaks, {}, 2, sparing).state.store == 1);
+  CHECK(step(backend, rows[5].peaks, {}, 1, sparing).state.store == 1);
 }
 
 void check_boxes(runtime::Backend& backend) {
@@ -88,6 +96,10 @@ void check_boxes(runtime::Backend& backend) {
   for (int i = 1; i < 10; ++i) {
     CHECK(overlap(outcome.proposals[i], outcome.proposals[0]) > 0.5F);
     CHECK(outcome.proposals[i].w != outcome.proposals[i - 1].w);
+    const Box& focus = outcome.state.focus;
+    const Box climbed =
+        Box::around(outcome.proposals[i].centre(), outcome.proposals[i].size() + Vec2{14, 9});
+    CHECK(near(enclosing(focus, climbed).size(), focus.size()));
   }
   CHECK(near(outcome.report.centre, {332, 184}));
   CHECK(near(outcome.report.size, {160, 90}));

@@ -4,8 +4,9 @@
 #include <cudnn.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "runtime/backends/cuda.h"
+#include "runtime/backends/cuda/backend.h"
 
 namespace faf::libraries {
 namespace {
@@ -27,30 +28,39 @@ void check(cublasStatus_t status) {
 
 class LibraryBackend final : public runtime::CudaBackend {
  public:
-  LibraryBackend()
-      : CudaBackend(0, "cuDNN and cuBLAS"),
+  explicit LibraryBackend(Fusion fusion)
+      : CudaBackend(0, {"cuDNN and cuBLAS", true, {}}),
+        fusion_(fusion),
         dnn_(create(cudnnCreate, cudnnDestroy)),
         blas_(create(cublasCreate, cublasDestroy)),
         relu_(create(cudnnCreateActivationDescriptor, cudnnDestroyActivationDescriptor)),
         workspace_(allocate_bytes(kWorkspaceBytes)) {
     check(cudnnSetStream(dnn_, stream()));
     check(cublasSetStream(blas_, stream()));
+    check(cublasSetMathMode(blas_, CUBLAS_TF32_TENSOR_OP_MATH));
     // With a workspace of its own, cuBLAS allocates nothing inside a capture.
     check(cublasSetWorkspace(blas_, workspace_, kWorkspaceBytes));
     check(cudnnSetActivationDescriptor(relu_, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0));
   }
 
   const void* pack(const ops::ConvWeights& weights) override {
-    return upload_halves(weights.values);
+    if (weights.inputs != ops::Stem::kInputs) return upload_halves(weights.values);
+    std::vector<float> padded;  // To the crop's four channels.
+    for (const float value : weights.values) {
+      padded.push_back(value);
+      if (padded.size() % ops::kImageChannels == ops::Stem::kInputs) padded.push_back(0);
+    }
+    return upload_halves(padded);
   }
 
   runtime::Program compile(const runtime::Plan& plan) override {
     calls_.clear();
     for (const runtime::Step& step : plan.steps())
-      std::visit([this](const auto& op) { prepare(op); }, step.op);
-    return record([this] {
+      std::visit([this](const auto& op) { translate(op); }, step.op);
+    wait();
+    return program(runtime::make_graph(stream(), [this] {
       for (const auto& call : calls_) call();
-    });
+    }));
   }
 
  private:
@@ -73,7 +83,8 @@ class LibraryBackend final : public runtime::CudaBackend {
     return upload(halves);
   }
 
-  // Also runs it once now, so that the library's lazy set-up happens outside the capture.
+  // Also runs it once now, so that the library's lazy set-up happens outside the capture. So a
+  // library call must not change what the plan reads first.
   void add_call(const std::function<void()>& call) {
     call();
     calls_.push_back(call);
@@ -120,58 +131,111 @@ class LibraryBackend final : public runtime::CudaBackend {
     });
   }
 
-  // With the fastest algorithm that cuDNN's own search finds.
-  void convolve(const ops::ConvTerm& term, int outputs, Tensor in, Tensor out, const float* keep) {
-    auto* const filter = create(cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor);
-    auto* const conv = create(cudnnCreateConvolutionDescriptor, cudnnDestroyConvolutionDescriptor);
-    check(cudnnSetFilter4dDescriptor(filter, CUDNN_DATA_HALF, CUDNN_TENSOR_NHWC, outputs,
-                                     term.in.channels, term.size, term.size));
-    check(cudnnSetConvolution2dDescriptor(conv, term.size / 2, term.size / 2, term.stride,
-                                          term.stride, 1, 1, CUDNN_CROSS_CORRELATION,
-                                          CUDNN_DATA_FLOAT));
-    check(cudnnSetConvolutionMathType(conv, CUDNN_TENSOR_OP_MATH));
-    cudnnConvolutionFwdAlgoPerf_t best = {};
-    int found = 0;
-    check(cudnnFindConvolutionForwardAlgorithmEx(dnn_, in.layout, in.data, filter, term.weights,
-                                                 conv, out.layout, out.data, 1, &found, &best,
-                                                 workspace_, kWorkspaceBytes));
-    check(found == 1 ? best.status : CUDNN_STATUS_NOT_SUPPORTED);
-    check(cudnnSetConvolutionMathType(conv, best.mathType));
-    add_call([=, this] {
-      check(cudnnConvolutionForward(dnn_, &kOne, in.layout, in.data, filter, term.weights, conv,
-                                    best.algo, workspace_, kWorkspaceBytes, keep, out.layout,
-                                    out.data));
-    });
-  }
+  struct Convolution {
+    Tensor in, out;
+    cudnnFilterDescriptor_t filter;
+    const void* weights;
+    cudnnConvolutionDescriptor_t shape;
+    cudnnConvolutionFwdAlgo_t algorithm;
+  };
 
-  void prepare_term(int batch, const ops::ConvTerm& term, const ops::Map& out, const float* keep) {
-    Tensor in = tensor(batch, term.in);
+  // With the fastest algorithm that cuDNN's own search finds.
+  Convolution convolution(int batch, const ops::ConvTerm& term, const ops::Map& out) {
+    Convolution conv = {tensor(batch, term.in),
+                        tensor(batch, out),
+                        create(cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor),
+                        term.weights,
+                        create(cudnnCreateConvolutionDescriptor, cudnnDestroyConvolutionDescriptor),
+                        {}};
     if (term.pool > 1) {
       const Tensor pooled = tensor(batch, {nullptr, term.in.height / term.pool,
                                            term.in.width / term.pool, term.in.channels});
-      pool(averaging(term.pool), in, pooled);
-      in = pooled;
+      pool(averaging(term.pool), conv.in, pooled);
+      conv.in = pooled;
     }
-    const Tensor result = tensor(
-        batch,
-        term.upsampled ? ops::Map{nullptr, out.height / 2, out.width / 2, out.channels} : out);
-    convolve(term, out.channels, in, result, term.upsampled ? &kZero : keep);
-    if (term.upsampled) upsample(result, tensor(batch, out), keep);
+    check(cudnnSetFilter4dDescriptor(conv.filter, CUDNN_DATA_HALF, CUDNN_TENSOR_NHWC, out.channels,
+                                     term.in.channels, term.size, term.size));
+    check(cudnnSetConvolution2dDescriptor(conv.shape, term.size / 2, term.size / 2, term.stride,
+                                          term.stride, 1, 1, CUDNN_CROSS_CORRELATION,
+                                          CUDNN_DATA_FLOAT));
+    check(cudnnSetConvolutionMathType(conv.shape, CUDNN_TENSOR_OP_MATH));
+    cudnnConvolutionFwdAlgoPerf_t best = {};
+    int found = 0;
+    check(cudnnFindConvolutionForwardAlgorithmEx(
+        dnn_, conv.in.layout, conv.in.data, conv.filter, conv.weights, conv.shape, conv.out.layout,
+        conv.out.data, 1, &found, &best, workspace_, kWorkspaceBytes));
+    check(found == 1 ? best.status : CUDNN_STATUS_NOT_SUPPORTED);
+    check(cudnnSetConvolutionMathType(conv.shape, best.mathType));
+    conv.algorithm = best.algo;
+    return conv;
   }
 
-  void prepare(const ops::OctaveConv& op) {
-    for (const ops::Frequency to : {ops::kHigh, ops::kLow}) {
-      const ops::ConvSum sum = lower(op, to);
-      if (!sum.out) continue;
-      const Tensor out = tensor(op.batch.size, sum.out);
-      for (int i = 0; i < sum.term_count; ++i)
-        prepare_term(op.batch.size, sum.terms[i], sum.out, i == 0 ? &kZero : &kOne);
-      std::vector<float> bias(sum.out.channels);
-      download(bias.data(), sum.bias, bias.size());
-      add(tensor(1, {upload_halves(bias), 1, 1, sum.out.channels}), out);
-      if (sum.residual) add(tensor(op.batch.size, sum.residual), out);
-      if (op.relu) rectify(out);
+  void convolve(const Convolution& conv, const float* keep) {
+    add_call([=, this] {
+      check(cudnnConvolutionForward(dnn_, &kOne, conv.in.layout, conv.in.data, conv.filter,
+                                    conv.weights, conv.shape, conv.algorithm, workspace_,
+                                    kWorkspaceBytes, keep, conv.out.layout, conv.out.data));
+    });
+  }
+
+  // out = relu(convolution + keep * earlier + bias). False if the algorithm cannot do that.
+  bool convolve_fused(const Convolution& conv, const float* keep, Tensor earlier, Tensor bias) {
+    const auto call = [=, this] {
+      return cudnnConvolutionBiasActivationForward(
+          dnn_, &kOne, conv.in.layout, conv.in.data, conv.filter, conv.weights, conv.shape,
+          conv.algorithm, workspace_, kWorkspaceBytes, keep, earlier.layout, earlier.data,
+          bias.layout, bias.data, relu_, conv.out.layout, conv.out.data);
+    };
+    if (call() != CUDNN_STATUS_SUCCESS) return false;
+    add_call([call] { check(call()); });
+    return true;
+  }
+
+  void translate(int batch, const ops::ConvSum& sum, bool relu) {
+    const ops::Map& map = sum.out;
+    const Tensor out = tensor(batch, map);
+    std::vector<float> bias_values(map.channels);
+    download(bias_values.data(), sum.bias, bias_values.size());
+    const Tensor bias = tensor(1, {upload_halves(bias_values), 1, 1, map.channels});
+    bool residual_due = static_cast<bool>(sum.residual);
+    for (int i = 0; i < sum.term_count; ++i) {
+      const ops::ConvTerm& term = sum.terms[i];
+      const float* const keep = i == 0 ? &kZero : &kOne;
+      if (term.upsampled) {
+        const Convolution conv =
+            convolution(batch, term, {nullptr, map.height / 2, map.width / 2, map.channels});
+        convolve(conv, &kZero);
+        upsample(conv.out, out, keep);
+        continue;
+      }
+      const Convolution conv = convolution(batch, term, map);
+      if (fusion_ == kFused && relu && i + 1 == sum.term_count) {
+        if (i > 0 && std::exchange(residual_due, false)) add(tensor(batch, sum.residual), out);
+        if (convolve_fused(conv, residual_due ? &kOne : keep,
+                           residual_due ? tensor(batch, sum.residual) : out, bias))
+          return;
+      }
+      convolve(conv, keep);
     }
+    add(bias, out);
+    if (residual_due) add(tensor(batch, sum.residual), out);
+    if (relu) rectify(out);
+  }
+
+  void translate(const ops::OctaveConv& op) {
+    for (const ops::Frequency to : {ops::kHigh, ops::kLow}) {
+      if (op.out[to]) translate(op.batch.size, lower(op, to), op.relu);
+    }
+  }
+
+  void translate(const ops::Stem& op) {
+    ops::Map convolved = {nullptr, 2 * op.out.height, 2 * op.out.width, op.out.channels};
+    const Tensor large = tensor(op.batch.size, convolved);
+    convolved.data = large.data;
+    translate(op.batch.size,
+              {convolved, {}, op.bias, {{{op.in, op.weights, 1, ops::Stem::kSize, 2, false}}}, 1},
+              true);
+    pool(pooling(CUDNN_POOLING_MAX, 3, 1, 2), large, tensor(op.batch.size, op.out));
   }
 
   void rectify(Tensor x) {
@@ -180,13 +244,15 @@ class LibraryBackend final : public runtime::CudaBackend {
     });
   }
 
-  void prepare(const ops::MaxPool& op) {
-    pool(pooling(CUDNN_POOLING_MAX, 3, 1, 2), tensor(op.batch.size, op.in),
-         tensor(op.batch.size, op.out));
+  Tensor float_rows(int rows, int length, int pitch, void* data) {
+    auto* const layout = create(cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
+    check(
+        cudnnSetTensor4dDescriptorEx(layout, CUDNN_DATA_FLOAT, rows, length, 1, 1, pitch, 1, 1, 1));
+    return {layout, data};
   }
 
   // cuBLAS counts column-major, in which out' = W in' + bias ones'.
-  void prepare(const ops::Dense& op) {
+  void translate(const ops::Dense& op) {
     const float* const ones = upload(std::vector<float>(op.rows, 1));
     for (int target = 0; target < op.batch.size; ++target) {
       for (const ops::DenseLayer& layer : op.layers) {
@@ -198,19 +264,45 @@ class LibraryBackend final : public runtime::CudaBackend {
           check(cublasSger(blas_, layer.outputs, op.rows, &kOne, layer.bias, 1, ones, 1,
                            layer.out[target], layer.out_pitch));
         });
-        if (!op.relu) continue;
-        auto* const layout = create(cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
-        check(cudnnSetTensor4dDescriptorEx(layout, CUDNN_DATA_FLOAT, op.rows, layer.outputs, 1, 1,
-                                           layer.out_pitch, 1, 1, 1));
-        rectify({layout, layer.out[target]});
+        if (op.relu)
+          rectify(float_rows(op.rows, layer.outputs, layer.out_pitch, layer.out[target]));
       }
     }
   }
 
-  void prepare(const auto& op) {
-    calls_.emplace_back([this, op] { enqueue(op); });
+  // The slopes get the outputs' pitch, as cuDNN wants equal strides.
+  void translate(const ops::DenseBackward& op) {
+    for (int which = 0; which < 2; ++which) {
+      const ops::DenseLayer& layer = op.layers[which];
+      if (layer.outputs == 0) continue;
+      auto* const slopes = allocate<float>(2 * op.rows * layer.out_pitch);
+      float* const passed = slopes + op.rows * layer.out_pitch;
+      for (int row = 0; row < op.rows; ++row)
+        copy(slopes + row * layer.out_pitch, op.out_gradients[which], layer.outputs);
+      for (int target = 0; target < op.batch.size; ++target) {
+        add_call([=, this,
+                  out = float_rows(op.rows, layer.outputs, layer.out_pitch, layer.out[target])] {
+          check(cudnnActivationBackward(dnn_, relu_, &kOne, out.layout, out.data, out.layout,
+                                        slopes, out.layout, out.data, &kZero, out.layout, passed));
+          check(cublasSgemm(blas_, CUBLAS_OP_N, CUBLAS_OP_N, layer.inputs, op.rows, layer.outputs,
+                            &kOne, layer.weights, layer.inputs, passed, layer.out_pitch, &kZero,
+                            op.in_gradients[which][target], layer.inputs));
+        });
+      }
+    }
   }
 
+  void translate(const ops::RefineBoxes& op) {
+    for_each_part(op, [this](const auto& part) { translate(part); });
+  }
+
+  void translate(const auto& op) {
+    const runtime::Step step = {{}, op};
+    for (const ops::cuda::Launch& launch : prepare({&step, 1}))
+      calls_.emplace_back([this, launch] { launch.enqueue(stream()); });
+  }
+
+  Fusion fusion_;
   std::vector<std::shared_ptr<void>> owned_;
   cudnnHandle_t dnn_;
   cublasHandle_t blas_;
@@ -223,10 +315,10 @@ class LibraryBackend final : public runtime::CudaBackend {
 
 bool available() { return true; }
 
-runtime::Backend& backend() {
-  static auto* const instance =
-      new LibraryBackend;  // Never destroyed: at exit, CUDA may be gone first.
-  return *instance;
+runtime::Backend& backend(Fusion fusion) {
+  static LibraryBackend* instances[2] = {};  // Never destroyed: at exit, CUDA may be gone first.
+  if (instances[fusion] == nullptr) instances[fusion] = new LibraryBackend(fusion);
+  return *instances[fusion];
 }
 
 }  // namespace faf::libraries

@@ -1,6 +1,6 @@
-// The same plans on NVIDIA's libraries: cuDNN for convolutions and max-pool, cuBLAS for the forward
-// dense layers, and the project's kernels for the rest. It is the oracle of the GPU tests and the
-// baseline of the benchmarks. It ignores gates.
+// The same plans on NVIDIA's libraries: cuDNN for convolutions, pooling and activations, cuBLAS for
+// the dense layers, and the project's kernels for the rest. It is the oracle of the GPU tests and
+// the baseline of the benchmarks. It ignores gates and focuses.
 #pragma once
 
 #include "runtime/plan/backend.h"
@@ -12,12 +12,18 @@ inline constexpr double kTolerance = 5e-3;
 
 // Whether the build found them.
 bool available();
-// One for the process, on the first GPU, because their handles are slow to make.
-runtime::Backend& backend();
+
+// Whether bias, shortcut and ReLU go into the call of the last convolution. Either may be faster.
+enum Fusion { kUnfused, kFused };
+
+// One of each for the process, on the first GPU, because their handles are slow to make.
+runtime::Backend& backend(Fusion fusion);
 
 inline bool covers(const runtime::Op& op) {
-  return std::holds_alternative<ops::OctaveConv>(op) || std::holds_alternative<ops::MaxPool>(op) ||
-         std::holds_alternative<ops::Dense>(op);
+  if (const auto* const conv = std::get_if<ops::OctaveConv>(&op)) return !conv->focus.box;
+  return std::holds_alternative<ops::Stem>(op) || std::holds_alternative<ops::Dense>(op) ||
+         std::holds_alternative<ops::DenseBackward>(op) ||
+         std::holds_alternative<ops::RefineBoxes>(op);
 }
 
 }  // namespace faf::libraries

@@ -4,6 +4,8 @@ namespace faf::libraries {
 
 bool available() { return false; }
 
-runtime::Backend& backend() { throw std::logic_error("this build has no cuDNN and cuBLAS"); }
+runtime::Backend& backend(Fusion /*fusion*/) {
+  throw std::logic_error("this build has no cuDNN and cuBLAS");
+}
 
 }  // namespace faf::libraries

@@ -42,16 +42,21 @@ class Probe {
     write(name, values);
   }
 
-  // Maps share memory, so each is written as soon as it is made.
-  void run(const Plan& plan, const std::string& prefix) const {
+  // Maps share memory, so each is written as soon as it is made. Under a focus, most of the IoU
+  // predictor's maps is never made.
+  void run(const Plan& plan, const std::string& prefix, bool focused) const {
     for (const Step& step : plan.steps()) {
       Plan single;
       single.add(step);
-      backend_.compile(single)();
-      const auto* const conv = std::get_if<ops::OctaveConv>(&step.op);
+      const Program program = backend_.compile(single);
+      program();
+      backend_.wait();
+      ops::Octaves out = {};
+      if (const auto* const conv = std::get_if<ops::OctaveConv>(&step.op)) out = conv->out;
+      if (const auto* const stem = std::get_if<ops::Stem>(&step.op)) out = {stem->out};
       for (const ops::Frequency frequency : {ops::kHigh, ops::kLow}) {
-        if (conv == nullptr || !conv->out[frequency]) continue;
-        const cases::Values values = cases::read_map(backend_, conv->out[frequency]);
+        if (!out[frequency] || (focused && step.name.starts_with("iou."))) continue;
+        const cases::Values values = cases::read_map(backend_, out[frequency]);
         write(prefix + step.name + (frequency == ops::kHigh ? ".high" : ".low"),
               {values.begin(), values.end()});
       }
@@ -84,22 +89,19 @@ void run(const weights::ModelFile& model, Backend& backend, int side, const Prob
   const Builder first = {reference, backend, pool, {}};
   iou_net.append_reference(first, backbone.append(first, probe.image("reference", side)), {boxes},
                            modulation);
-  probe.run(reference, "reference.");
+  probe.run(reference, "reference.", true);
   probe.write("modulation8", modulation[0][0], sizes[0]);
   probe.write("modulation16", modulation[1][0], sizes[1]);
 
   Plan test;
   const Builder later = {test, backend, pool, {}};
-  const BoxJudge judge = iou_net.append_test(
-      later, backbone.append(later, probe.image("test", side)), modulation, {boxes + 1}, count);
-  judge.append_forward(test);
-  judge.append_prediction(test);
-  judge.append_ascent(test, 0);
-  probe.run(test, "test.");
-  const ops::DenseLayer& predictor = judge.predict.layers[0];
-  probe.write("hidden", predictor.in[0], count * predictor.inputs);
+  const ops::RefineBoxes refine =
+      iou_net.append_test(later, backbone.append(later, probe.image("test", side)), modulation,
+                          {{boxes + 1}, count, {}}, {1, 0, false});
+  probe.run(test, "test.", false);
+  const ops::DenseLayer& predictor = refine.predict.layers[0];
   probe.write("predictions", predictor.out[0], count * predictor.outputs);
-  probe.write("box_gradients", &judge.gradient.gradients[0]->x, count * 4);
+  probe.write("box_gradients", &refine.climb.gradients[0]->x, count * 4);
 }
 
 }  // namespace

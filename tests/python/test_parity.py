@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import pytest
 import torch
+from torch.nn.functional import max_pool2d
 
 from faftrack.convert.cli import convert
 from faftrack.nets.architecture import ATOM, Architecture
@@ -29,7 +30,7 @@ BOXES = [[30, 25, 40, 44], [28.5, 27.2, 41, 38], [-9.5, 40.3, 50.5, 70], [50.1, 
 
 
 def record_layers(net, into):
-    """Each convolution's output as the runtime has it: after the shortcut and the ReLU."""
+    """Each convolution's output as the runtime has it: after any shortcut, ReLU and max-pool."""
     for name, layer in net.named_modules():
         fused_into_block = name.endswith(("conv2", "shortcut"))
         as_dense = name.startswith(("iou.summary", "iou.modulation"))
@@ -39,7 +40,8 @@ def record_layers(net, into):
             def hook(_layer, _inputs, output, key=key):
                 for side, values in output.relu()._asdict().items():
                     if values is not None:
-                        into[f"{key}.{side}"] = values.permute(0, 2, 3, 1)
+                        pooled = max_pool2d(values, 3, 2, 1) if key == "backbone.stem" else values
+                        into[f"{key}.{side}"] = pooled.permute(0, 2, 3, 1)
 
             layer.register_forward_hook(hook)
 
@@ -50,13 +52,12 @@ def expected_outputs(net, images, boxes):
     features = net.backbone(images[0])
     modulation = net.iou.modulation(features, net.iou.test_maps(features), boxes[:1])
     for name, values in layers.items():
-        if net.architecture.template or not name.startswith("iou.test"):
+        if not name.startswith("iou."):
             expected[f"reference.{name}"] = values
     layers.clear()
 
     proposals = boxes[None, 1:].clone().requires_grad_()
     pooled = pool_levels(net.iou.test_maps(net.backbone(images[1])), proposals)
-    net.iou.predictor.register_forward_hook(lambda _, inputs, __: expected.update(hidden=inputs[0]))
     predictions = net.iou.predict(pooled, modulation)
     predictions[..., 0].sum().backward()
     return expected | {

@@ -31,7 +31,7 @@ void for_each_product(const Grid& sample, const Visit& visit) {
       const int x = cell % sample.width + tap % 4 - 2;
       if (y < 0 || x < 0 || y >= sample.height || x >= sample.width) continue;
       for (int c = 0; c < sample.channels; ++c)
-        visit(cell, c * 16 + tap, (y * sample.width + x) * sample.channels + c);
+        visit(cell, tap * sample.channels + c, (y * sample.width + x) * sample.channels + c);
     }
   }
 }

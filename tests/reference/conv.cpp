@@ -60,6 +60,10 @@ void add_to(Grid& sum, const Grid& term) {
   for (size_t i = 0; i < term.values.size(); ++i) sum.values.at(i) += term.values[i];
 }
 
+void rectify(Grid& grid) {
+  for (double& value : grid.values) value = std::max(value, 0.0);
+}
+
 void octave_conv(const Pair& in, const OctaveLayer& layer, Pair& out) {
   const auto& [high, low] = in;
   if (low.channels == 0 && out[1].channels == 0) {

@@ -34,6 +34,16 @@ Grid warp(const Grid& image, const Transform& transform, int side) {
   return out;
 }
 
+std::array<double, 3> yuv_to_rgb(double y, double u, double v, double red_share,
+                                 double blue_share) {
+  const double luma = (y - 16) / 219;
+  const double red = luma + 2 * (1 - red_share) * (v - 128) / 224;
+  const double blue = luma + 2 * (1 - blue_share) * (u - 128) / 224;
+  const double green = (luma - red_share * red - blue_share * blue) / (1 - red_share - blue_share);
+  const auto level = [](double value) { return 255 * std::clamp(value, 0.0, 1.0); };
+  return {level(red), level(green), level(blue)};
+}
+
 Grid blur(const Grid& in, double sigma_x, double sigma_y) {
   const auto reach_x = static_cast<int>(std::ceil(2 * sigma_x));
   const auto reach_y = static_cast<int>(std::ceil(2 * sigma_y));

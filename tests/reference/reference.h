@@ -35,6 +35,7 @@ struct OctaveLayer {
 using Pair = std::array<Grid, 2>;  // High, low.
 
 void add_to(Grid& sum, const Grid& term);
+void rectify(Grid& grid);
 // Adds the layer's paths to `out`.
 void octave_conv(const Pair& in, const OctaveLayer& layer, Pair& out);
 Grid max_pool(const Grid& in);
@@ -43,6 +44,8 @@ Grid max_pool(const Grid& in);
 
 using Transform = std::array<double, 6>;  // x = [0] + [2] column + [4] row; y likewise, from [1].
 Grid warp(const Grid& image, const Transform& transform, int side);
+// Red, green and blue of limited-range YUV, from a standard's shares of red and blue in luma.
+std::array<double, 3> yuv_to_rgb(double y, double u, double v, double red_share, double blue_share);
 Grid blur(const Grid& in, double sigma_x, double sigma_y);
 
 // boxes.cpp

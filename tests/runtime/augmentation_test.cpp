@@ -24,7 +24,7 @@ TEST_CASE("each first-frame label sits where its crop puts the target") {
   rules.search_factor = 5;
   for (const Vec2 size : {Vec2{80, 50}, {300, 2}}) {
     const ops::TargetState target = new_target({211, 97}, size, rules);
-    Augmentation augmentation({}, rules);
+    Augmentation augmentation(Parameters::preset("paper"), rules);
     ops::Random random = {3};
     augmentation.draw(target, random);
     REQUIRE(augmentation.crops() == 33);

@@ -8,9 +8,11 @@
 #include <memory>
 #include <numeric>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "tests/simt/simt.h"
+#include "tests/simt/watcher.h"
 
 namespace faf::simt {
 
@@ -53,6 +55,8 @@ Thread* running = nullptr;
 const std::function<void()>* running_kernel = nullptr;
 std::vector<SharedArray> shared_arrays;
 std::minstd_rand shuffler;
+bool coming_vote = false;
+bool last_vote = false;
 
 void give_way(Thread::State state) {
   Thread& thread = *running;
@@ -102,6 +106,7 @@ void run_warp(unsigned first, unsigned lanes) {
       operands[lane] = running->operands;
       waiting += running->state == Thread::kAtWarpInstruction ? 1 : 0;
     }
+    if (watcher != nullptr) watcher->end_stretch();
     if (waiting == 0) return;
     const auto same = [](const Thread& thread) {
       return thread.instruction == running->instruction;
@@ -114,6 +119,7 @@ void run_warp(unsigned first, unsigned lanes) {
 }
 
 void run_block(unsigned count) {
+  if (watcher != nullptr) watcher->begin_block();
   for (const SharedArray& array : shared_arrays)
     std::memset(array.memory.get(), kNotANumber, array.bytes);
   for (unsigned i = 0; i < count; ++i) {
@@ -131,6 +137,8 @@ void run_block(unsigned count) {
                       [](const Thread& thread) { return thread.state == Thread::kDone; });
     if (done == count) return;
     if (done > 0) fail("some threads of a block left while others waited at a barrier");
+    last_vote = std::exchange(coming_vote, false);
+    if (watcher != nullptr) watcher->pass_barrier();
   }
 }
 
@@ -148,10 +156,32 @@ void run_grid(Index grid, unsigned threads_in_block, const std::function<void()>
     position.block = {block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y};
     run_block(threads_in_block);
   }
+  if (watcher != nullptr) watcher->end_grid();
   shared_arrays.clear();
 }
 
-void barrier() { give_way(Thread::kAtBarrier); }
+bool barrier(bool vote) {
+  coming_vote |= vote;
+  give_way(Thread::kAtBarrier);
+  return last_vote;
+}
+
+void fence() {
+  if (watcher != nullptr) watcher->fence();
+}
+
+unsigned count_up(unsigned* counter, unsigned last) {
+  if (watcher != nullptr) watcher->count_up(counter);
+  return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
+}
+
+void await_earlier_kernels() {
+  if (watcher != nullptr) watcher->await_earlier_kernels();
+}
+
+void note_matrix_row(const void* row) {
+  if (watcher != nullptr) watcher->access(__builtin_return_address(0), row, kCopyBytes, false);
+}
 
 void warp_wide(WarpInstruction instruction, void* operands) {
   running->instruction = instruction;
@@ -163,7 +193,12 @@ void* shared_memory(const void* key, size_t bytes, size_t alignment) {
   for (const SharedArray& array : shared_arrays) {
     if (array.key == key) return array.memory.get();
   }
-  shared_arrays.push_back({key, bytes, {std::aligned_alloc(alignment, bytes), std::free}});
+  void* memory = nullptr;
+  // Where an array starts among the banks does not matter, as no request spans two.
+  if (posix_memalign(&memory, std::max(alignment, sizeof(void*)), bytes) != 0)
+    fail("out of memory");
+  shared_arrays.push_back({key, bytes, {memory, std::free}});
+  if (watcher != nullptr) watcher->add_shared(memory, bytes);
   return std::memset(shared_arrays.back().memory.get(), kNotANumber, bytes);
 }
 
@@ -171,6 +206,11 @@ void start_copy(void* to, const void* from_or_null) {
   if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from_or_null)) % kCopyBytes !=
       0) {
     fail("an asynchronous copy is misaligned");
+  }
+  if (watcher != nullptr) {
+    const auto* const site = static_cast<const char*>(__builtin_return_address(0));
+    watcher->access(site, to, kCopyBytes, true);
+    watcher->access(site - 1, from_or_null, kCopyBytes, false);
   }
   std::memset(to, kNotANumber, kCopyBytes);
   running->copies.push_back({to, from_or_null, running->committed_groups});
@@ -182,6 +222,7 @@ void wait_copies(size_t groups_left_pending) {
   constexpr char kZeros[kCopyBytes] = {};
   std::erase_if(running->copies, [&](const Thread::Copy& copy) {
     if (copy.group + groups_left_pending >= running->committed_groups) return false;
+    if (watcher != nullptr) watcher->access(nullptr, copy.to, kCopyBytes, true);
     std::memcpy(copy.to, copy.from == nullptr ? kZeros : copy.from, kCopyBytes);
     return true;
   });

@@ -23,7 +23,12 @@ extern Position position;
 
 void run_grid(Index grid, unsigned threads, const std::function<void()>& kernel);
 
-void barrier();
+// Whether any thread of the block voted.
+bool barrier(bool vote);
+void fence();
+// atomicInc: returns the old value, and wraps to zero after `last`.
+unsigned count_up(unsigned* counter, unsigned last);
+void await_earlier_kernels();
 
 // Waits for all 32 lanes, then runs the instruction once over their operands. Aborts if they
 // diverge.
@@ -37,6 +42,8 @@ void* shared_memory(const void* key, size_t bytes, size_t alignment);
 // The destination holds NaN from the start of a copy until its wait, as it may hold anything on a
 // GPU.
 void start_copy(void* to, const void* from_or_null);
+// Tells the monitor, if there is one, of ldmatrix's row.
+void note_matrix_row(const void* row);
 void commit_copies();
 void wait_copies(size_t groups_left_pending);
 

@@ -1,119 +1,185 @@
 // A stream here does nothing until it is waited for, the latest that CUDA allows. A missing wait,
-// or host memory that changes too early, therefore gives wrong numbers.
+// or host memory that changes too early, therefore gives wrong numbers. A graph keeps the arguments
+// that it was captured with.
 #include <cuda_runtime.h>
 
 #include <cstring>
-#include <vector>
+#include <deque>
+#include <memory>
+#include <set>
+#include <utility>
 
-using Work = std::vector<std::function<void()>>;
+#include "tests/simt/machine.h"
+
+using namespace faf::simt;
 
 struct EmulatedGraph {
-  Work work;
+  std::vector<std::function<void()>> work;
+  std::vector<KernelLaunch> kernels;
 };
+
 struct EmulatedGraphInstance {
-  Work work;
+  std::shared_ptr<const EmulatedGraph> graph;
+  bool timed_before = false;
 };
-struct EmulatedStream {
-  Work pending;
+
+struct EmulatedStream : std::enable_shared_from_this<EmulatedStream> {
+  std::deque<std::function<void()>> pending;
+  size_t finished = 0;
   EmulatedGraph* capture = nullptr;
+  bool timing = false;  // Between two timing events.
+  float clock = 0;
+
+  size_t enqueued() const { return finished + pending.size(); }
+
+  void run_until(size_t count) {
+    for (; finished < count; ++finished) {
+      pending.front()();
+      pending.pop_front();
+    }
+  }
+};
+
+struct EmulatedEvent {
+  bool times;
+  std::shared_ptr<EmulatedStream> stream = nullptr;
+  size_t after = 0;
+  float clock = 0;
 };
 
 namespace {
 
-int open_captures = 0;
+thread_local int open_captures = 0;
+std::set<std::shared_ptr<EmulatedStream>> streams;
+const auto default_stream = std::make_shared<EmulatedStream>();
 
-cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
-  (stream->capture == nullptr ? stream->pending : stream->capture->work).push_back(std::move(work));
+EmulatedStream& named(cudaStream_t stream) { return stream == nullptr ? *default_stream : *stream; }
+
+cudaError_t enqueue(cudaStream_t name, std::function<void()> work) {
+  EmulatedStream& stream = named(name);
+  if (stream.capture == nullptr) {
+    stream.pending.push_back(std::move(work));
+  } else {
+    stream.capture->work.push_back(std::move(work));
+  }
   return cudaSuccess;
 }
 
 }  // namespace
 
-const char* cudaGetErrorString(cudaError_t error) {
-  if (error == cudaErrorMemoryAllocation) return "out of memory";
-  return error == cudaErrorStreamCaptureUnsupported ? "not allowed during a capture"
-                                                    : "invalid argument";
-}
+bool faf::simt::capturing() { return open_captures > 0; }
 
-cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 1;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  *properties = {"emulated on the CPU", 8, 0};
-  return cudaSetDevice(device);
-}
-
-cudaError_t cudaGetDevice(int* device) {
-  *device = 0;
-  return cudaSuccess;
-}
-
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidValue; }
-
-cudaError_t cudaMalloc(void** block, size_t bytes) {
-  if (open_captures > 0) return cudaErrorStreamCaptureUnsupported;
-  if (posix_memalign(block, 256, bytes) != 0) return cudaErrorMemoryAllocation;
-  std::memset(*block, 0xff, bytes);
-  return cudaSuccess;
-}
-
-cudaError_t cudaFree(void* block) {
-  std::free(block);
+cudaError_t cudaDeviceSynchronize() {
+  const auto call = begin_call();
+  if (capturing()) return cudaErrorStreamCaptureUnsupported;
+  default_stream->run_until(default_stream->enqueued());
+  for (const auto& stream : streams) stream->run_until(stream->enqueued());
   return cudaSuccess;
 }
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
-  return enqueue(stream, [=] { std::memset(to, value, bytes); });
+  const auto call = begin_call("clear");
+  return enqueue(stream, [=] {
+    if (card.runs_kernels) std::memset(to, value, bytes);
+  });
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
+  const auto call = begin_call("copy");
+  const Allocation source = allocation_of(from);
+  if (source.pinned) record.pinned_upload_bytes += bytes;
+  if (source.bytes == 0) record.pageable_upload_bytes += bytes;
   return enqueue(stream, [=] { std::memcpy(to, from, bytes); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  *stream = new EmulatedStream;
+  const auto call = begin_call();
+  *stream = streams.insert(std::make_shared<EmulatedStream>()).first->get();
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  delete stream;
+  const auto call = begin_call();
+  streams.erase(stream->shared_from_this());
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  if (stream->capture != nullptr) return cudaErrorStreamCaptureUnsupported;
-  for (const auto& work : stream->pending) work();
-  stream->pending.clear();
+  const auto call = begin_call("wait");
+  if (named(stream).capture != nullptr) return cudaErrorStreamCaptureUnsupported;
+  named(stream).run_until(named(stream).enqueued());
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  const auto call = begin_call("follow");
+  if (!event->stream) return cudaSuccess;
+  return enqueue(stream,
+                 [other = event->stream, count = event->after] { other->run_until(count); });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  *event = new EmulatedEvent{flags != cudaEventDisableTiming};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  const auto call = begin_call("mark");
+  EmulatedStream& marked = named(stream);
+  *event = {event->times, marked.shared_from_this(), marked.enqueued(), marked.clock};
+  if (event->times) marked.timing = !marked.timing;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  const auto call = begin_call();
+  if (!start->times || !end->times || !end->stream || end->stream->finished < end->after)
+    return cudaErrorInvalidValue;
+  ++record.timings;
+  *milliseconds = end->clock - start->clock;
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
-  if (stream->capture != nullptr) return cudaErrorStreamCaptureUnsupported;
+  const auto call = begin_call("capture");
+  if (stream == nullptr || stream->capture != nullptr) return cudaErrorStreamCaptureUnsupported;
   stream->capture = new EmulatedGraph;
   ++open_captures;
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  const auto call = begin_call();
   if (stream->capture == nullptr) return cudaErrorInvalidValue;
-  *graph = stream->capture;
-  stream->capture = nullptr;
+  *graph = std::exchange(stream->capture, nullptr);
   --open_captures;
   return cudaSuccess;
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph,
                                  unsigned long long /*flags*/) {
-  *instance = new EmulatedGraphInstance{graph->work};
+  *instance = new EmulatedGraphInstance{std::make_shared<EmulatedGraph>(*graph)};
   return cudaSuccess;
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) {
-  return enqueue(stream, [instance] {
-    for (const auto& work : instance->work) work();
+  const auto call = begin_call("graph");
+  const std::shared_ptr<const EmulatedGraph> graph = instance->graph;
+  if (stream->timing) {
+    const KernelLaunch& first = graph->kernels.at(0);
+    stream->clock += 1e-3F * static_cast<float>(first.grid.x * first.grid.y * first.grid.z);
+    if (!card.runs_timed_kernels || std::exchange(instance->timed_before, true)) return cudaSuccess;
+    return enqueue(stream, graph->work.at(0));
+  }
+  record.kernels.insert(record.kernels.end(), graph->kernels.begin(), graph->kernels.end());
+  return enqueue(stream, [graph] {
+    for (const auto& work : graph->work) work();
   });
 }
 
@@ -127,14 +193,20 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t instance) {
   return cudaSuccess;
 }
 
-cudaError_t enqueue_emulated_kernel(const cudaLaunchConfig_t& config,
+cudaError_t enqueue_emulated_kernel(const cudaLaunchConfig_t& config, const void* address,
                                     std::function<void()> kernel) {
+  const auto call = begin_call("kernel");
   const dim3 grid = config.gridDim;
   const dim3 block = config.blockDim;
+  const bool early = config.numAttrs > 0;
   const bool valid = std::min({grid.x, grid.y, grid.z, block.x}) >= 1 &&
                      std::max(grid.y, grid.z) <= 65535 && block.x <= 1024 && block.y == 1 &&
-                     block.z == 1;
+                     block.z == 1 && (!early || card.capability >= 90);
   if (!valid) return cudaErrorInvalidValue;
-  return enqueue(config.stream,
-                 [=, kernel = std::move(kernel)] { faf::simt::run_grid(grid, block.x, kernel); });
+  EmulatedGraph* const capture = named(config.stream).capture;
+  (capture == nullptr ? record.kernels : capture->kernels)
+      .push_back({address, grid, block.x, early});
+  return enqueue(config.stream, [=, kernel = std::move(kernel)] {
+    if (card.runs_kernels) run_grid(grid, block.x, kernel);
+  });
 }

@@ -5,6 +5,7 @@
 #include "kernels/core/half.h"
 #include "tests/simt/fragments.h"
 #include "tests/simt/simt.h"
+#include "tests/simt/watcher.h"
 
 namespace faf::simt {
 namespace {
@@ -34,7 +35,7 @@ struct Operand {
 void Shuffle::run(void* const* lanes) {
   for (int lane = 0; lane < kLanes; ++lane) {
     auto& mine = of<Shuffle>(lanes, lane);
-    mine.result = of<Shuffle>(lanes, lane ^ mine.distance).value;
+    mine.result = of<Shuffle>(lanes, mine.source).value;
   }
 }
 
@@ -51,6 +52,7 @@ void LoadMatrices::run(void* const* lanes) {
 }
 
 void Mma::run(void* const* lanes) {
+  if (watcher != nullptr) watcher->multiply();
   Operand<16> a;
   Operand<8> b;
   for (int lane = 0; lane < kLanes; ++lane) {

@@ -7,7 +7,7 @@ namespace faf::simt {
 
 struct Shuffle {
   uint32_t value;
-  int distance;
+  int source;
   uint32_t result;
 
   static void run(void* const* lanes);

@@ -35,9 +35,14 @@ void add_track_command(CLI::App& app, faf::cli::TrackArguments& arguments) {
                   "faf, which is built in, or a file from faftrack-convert")
       ->capture_default_str();
   track.add_option("--preset", arguments.preset,
-                   "tuned, paper or atom (default: the one that the model names)");
+                   "tuned, fast, paper or atom (default: the one that the model names)");
   track.add_flag("--exact", arguments.exact,
                  "On the CPU, convolve in float instead of 8-bit integers");
+  track
+      .add_option("--instructions", arguments.instructions,
+                  "Hold an x86 CPU to fewer instructions, to time what a lesser one does")
+      ->check(CLI::IsMember({"best", "avx2-vnni", "avx2"}))
+      ->capture_default_str();
   track
       .add_option("--set", arguments.settings,
                   "Change a parameter, such as voting=0; may be repeated")

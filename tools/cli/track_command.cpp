@@ -80,6 +80,9 @@ void summarise(const Tracker& tracker, const io::Sequence& sequence, const io::T
 }  // namespace
 
 void track(const TrackArguments& arguments) {
+  if (arguments.instructions != "best")
+    limit_cpu(arguments.instructions == "avx2" ? CpuInstructions::kAvx2
+                                               : CpuInstructions::kAvx2WithVnni);
   const bool builtin = arguments.model == "faf";
   const Model model = builtin ? Model::builtin() : Model::load(arguments.model);
   const Options options = {.device = parse_device(arguments.device),

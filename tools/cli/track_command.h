@@ -18,6 +18,7 @@ struct TrackArguments {
   int64_t seed = 0;
   std::string model = "faf";
   std::optional<std::string> preset;
+  std::string instructions = "best";
   bool exact = false;
   std::vector<std::string> settings;
 };

@@ -20,16 +20,20 @@ std::string size_text(int width, int height) {
   return std::to_string(width) + " x " + std::to_string(height);
 }
 
-// Two groups of frames: while one is tracked, the next is decoded with a thread for each frame.
+// Two groups of frames: while one is tracked, the next is decoded and sent to the device, with a
+// thread for each frame.
 class FrameRing {
  public:
-  FrameRing(std::span<const std::filesystem::path> paths, size_t group)
-      : paths_(paths), slots_(2 * group) {}
+  FrameRing(const Tracker& tracker, std::span<const std::filesystem::path> paths, size_t group)
+      : paths_(paths) {
+    while (slots_.size() < 2 * group) slots_.push_back({FrameSlot(tracker)});
+  }
 
   void decode(size_t frame) noexcept {
     Slot& slot = slots_[frame % slots_.size()];
     try {
       read_image(paths_[frame], slot.image);
+      slot.view = slot.device.fill(slot.image.view());
     } catch (...) {
       slot.error = std::current_exception();
     }
@@ -38,13 +42,15 @@ class FrameRing {
   ImageView view(size_t frame) const {
     const Slot& slot = slots_[frame % slots_.size()];
     if (slot.error) std::rethrow_exception(slot.error);
-    return slot.image.view();
+    return slot.view;
   }
 
  private:
   struct Slot {
-    Image image;
-    std::exception_ptr error;
+    FrameSlot device;
+    Image image = {};
+    ImageView view = {};
+    std::exception_ptr error = nullptr;
   };
 
   std::span<const std::filesystem::path> paths_;
@@ -55,8 +61,8 @@ class FrameRing {
 
 Timing track_frames(Tracker& tracker, std::span<const std::filesystem::path> frames,
                     const Box& start, const std::function<void(size_t, const Result&)>& on_result) {
-  const size_t group = std::clamp(tracker.threads() - 1, 1, kMaxFramesAtOnce);
-  FrameRing ring(frames, group);
+  const size_t group = std::clamp(tracker.threads(), 1, kMaxFramesAtOnce);
+  FrameRing ring(tracker, frames, group);
   const double started = seconds_now();
   ring.decode(0);
   const ImageView first = ring.view(0);

@@ -16,6 +16,7 @@ struct Parameters {
   float displacement_limit = 0.8F;
 
   // First frame
+  int augmented_samples = 22;
   int fused_samples = 10;
   float fusion_beta = 1;
   int first_newton_steps = 6;
@@ -26,6 +27,7 @@ struct Parameters {
   float learning_rate = 0.01F;
   float hard_negative_rate = 0.02F;
   float first_frame_floor = 0.25F;
+  int store_interval = 1;
   int train_interval = 10;
   int update_cg_steps = 5;
   float filter_regulariser = 0.1F;

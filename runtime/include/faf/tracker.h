@@ -19,6 +19,9 @@ namespace faf {
 namespace weights {
 class ModelFile;
 }
+namespace runtime {
+class Preloader;
+}
 
 inline constexpr const char* kVersion = "0.1.0";
 inline constexpr int kMaxImageSide = 16384;
@@ -28,14 +31,21 @@ struct Box {
   float x, y, w, h;
 };
 
-enum class PixelFormat { kRgb, kBgr, kRgba, kGrey };
+// NV12 is limited-range YUV with even sides of 4 or more. kNv12 has BT.601's colours, as OpenCV
+// assumes.
+enum class PixelFormat { kRgb, kBgr, kRgba, kGrey, kNv12, kNv12Bt709 };
 
-// Borrowed 8-bit pixels in host memory, from 2 to kMaxImageSide a side.
+// Borrowed 8-bit pixels, from 2 to kMaxImageSide a side.
 struct ImageView {
   const uint8_t* pixels;
   int width, height;
   PixelFormat format = PixelFormat::kRgb;
-  size_t row_bytes = 0;  // 0 means that the rows have no padding.
+  size_t row_bytes = 0;             // 0 means that the rows have no padding.
+  const uint8_t* chroma = nullptr;  // NV12's second plane, if it does not follow the first.
+  // The pixels are in the memory of the tracker's GPU. They are read in place, once the work so far
+  // on `cuda_stream` (a cudaStream_t) is done, and are free again when the call returns.
+  bool on_gpu = false;
+  void* cuda_stream = nullptr;
 };
 
 enum class Status { kTracked, kUncertain, kLost };
@@ -74,6 +84,11 @@ struct Device {
 // One line for the CPU, and one for each GPU or for why there is none.
 std::vector<std::string> describe_devices();
 
+enum class CpuInstructions { kBest, kAvx2WithVnni, kAvx2 };
+
+// Makes an x86 processor behave like a lesser one, for timing. Call it while no tracker exists.
+void limit_cpu(CpuInstructions most);
+
 struct Options {
   Device device = {};
   int threads = 0;  // The caller's included. 0 takes the cores that the process may use, up to 8.
@@ -90,10 +105,10 @@ struct SideWork {
   std::function<void(int)> run;
 };
 
-// Follows targets through one video. It allocates everything when it is constructed, except that a
-// GPU's frame buffer grows to the largest frame seen. Use it from one thread at a time.
+// Follows targets through one video or several. It allocates everything when it is constructed,
+// except that a GPU's upload buffer grows as needed. Use it from one thread at a time.
 // On a GPU the constructor captures graphs, which fails if another thread synchronises that whole
-// GPU.
+// GPU. The first one for a card also checks it against the CPU and times its tiles.
 class Tracker {
  public:
   explicit Tracker(const Model& model, const Options& options = {});
@@ -102,18 +117,40 @@ class Tracker {
   ~Tracker();
 
   // Learns a target from its box on this image. Returns its number, the lowest free one.
-  int add(const ImageView& image, const Box& box);
+  // `video` is the place of its frames in what track_videos() gets.
+  int add(const ImageView& image, const Box& box, int video = 0);
   void remove(int target);
 
   // One result for each target, valid until the next call.
   std::span<const Result> track(const ImageView& image, const SideWork& meanwhile = {});
+  // The same for the next frame of each video, in one batch. A video without targets is not looked
+  // at.
+  std::span<const Result> track_videos(std::span<const ImageView> images,
+                                       const SideWork& meanwhile = {});
 
   std::string device_name() const;
   int threads() const;
 
  private:
+  friend class FrameSlot;
   struct Parts;
   std::unique_ptr<Parts> parts_;
+};
+
+// Takes a frame to a tracker's device ahead of its turn. Slots may be filled on any threads, while
+// the tracker works. Without one, track() uploads the part of the frame that it needs.
+class FrameSlot {
+ public:
+  explicit FrameSlot(const Tracker& tracker);
+  FrameSlot(FrameSlot&&) noexcept;
+  FrameSlot& operator=(FrameSlot&&) noexcept;
+  ~FrameSlot();
+
+  // The view to track, valid until the next call. For a CPU it is the image itself.
+  ImageView fill(const ImageView& image);
+
+ private:
+  std::unique_ptr<runtime::Preloader> preloader_;
 };
 
 }  // namespace faf

@@ -2,18 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+#include <span>
 
 namespace faf::runtime {
 namespace {
 
 using ops::Vec2;
 
-constexpr Vec2 kCorners[] = {{1, 1}, {-1, 1}, {1, -1}, {-1, -1}};
-constexpr Vec2 kBlurs[] = {{0.2F, 2}, {2, 0.2F}, {1, 3}, {3, 1}, {2, 2}};
-constexpr float kDegrees[] = {5, -5, 10, -10, 20, -20, 30, -30, 45, -45, 60, -60};
-// The plain crop and the mirrored one, and those above.
-constexpr size_t kAtomCrops = 2 + std::size(kCorners) + std::size(kBlurs) + std::size(kDegrees);
+struct Change {
+  Vec2 corner = {};  // Without one, the shift is random.
+  bool mirrored = false;
+  Vec2 blur = {};
+  float degrees = 0;
+};
+
+// ATOM's changes, in an order that keeps every kind when only the first few are taken.
+constexpr Change kChanges[] = {
+    {.mirrored = true},  {.blur = {2, 2}},     {.degrees = 20}, {.degrees = -20},
+    {.corner = {1, 1}},  {.corner = {-1, -1}}, {.degrees = 45}, {.degrees = -45},
+    {.blur = {3, 1}},    {.blur = {1, 3}},     {.degrees = 10}, {.degrees = -10},
+    {.corner = {-1, 1}}, {.corner = {1, -1}},  {.degrees = 30}, {.degrees = -30},
+    {.blur = {2, 0.2F}}, {.blur = {0.2F, 2}},  {.degrees = 5},  {.degrees = -5},
+    {.degrees = 60},     {.degrees = -60}};
 
 // The centre of a Gaussian box around a target at the origin: a positive overlaps the target by
 // over 0.7, a negative by under 0.3. The spread adapts, so that thin targets get their boxes too.
@@ -33,8 +43,9 @@ Vec2 draw_box_centre(Vec2 size, bool positive, ops::Random& random) {
 
 Augmentation::Augmentation(const Parameters& parameters, const ops::TargetRules& rules)
     : rules_(rules),
+      augmented_samples_(parameters.augmented_samples),
       fusion_beta_(parameters.fusion_beta),
-      windows_(kAtomCrops + parameters.fused_samples),
+      windows_(1 + parameters.augmented_samples + parameters.fused_samples),
       blurs_(windows_.size()),
       labels_(static_cast<size_t>(samples()) * rules.sample_side() * rules.sample_side()) {}
 
@@ -47,13 +58,11 @@ void Augmentation::draw(const ops::TargetState& target, ops::Random& random) {
   const auto add = [&](const View& view) { set_sample(sample++, target, view, view, 1); };
 
   add({});
-  for (const Vec2 corner : kCorners) add({corner * std::trunc(0.3F * side)});
-  add({.shift = random_shift(), .mirrored = true});
-  for (const Vec2 sigma : kBlurs) {
-    blurs_[sample] = sigma;
-    add({random_shift()});
+  for (const Change& change : std::span(kChanges).first(augmented_samples_)) {
+    blurs_[sample] = change.blur;
+    add({change.corner.x != 0 ? change.corner * std::trunc(0.3F * side) : random_shift(),
+         change.degrees, change.mirrored});
   }
-  for (const float degrees : kDegrees) add({random_shift(), degrees});
 
   const Vec2 size = box_in_crop(target, rules_).size();
   while (sample < crops()) {

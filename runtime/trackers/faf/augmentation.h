@@ -37,6 +37,7 @@ class Augmentation {
                   float share);
 
   ops::TargetRules rules_;
+  int augmented_samples_;
   float fusion_beta_;
   std::vector<ops::Window> windows_;
   std::vector<ops::Vec2> blurs_;

@@ -11,6 +11,9 @@ namespace {
 using ops::PerTarget;
 using ops::TargetState;
 
+// Generous: an edge seldom climbs by this share of the target in one step.
+constexpr float kClimbPerStep = 0.1F;
+
 ops::TargetRules rules_from(const Parameters& p) {
   return {.crop_side = p.crop_side,
           .cell_side = kFeatureStride,
@@ -21,8 +24,10 @@ ops::TargetRules rules_from(const Parameters& p) {
           .displacement_limit = p.displacement_limit,
           .learning_rate = p.learning_rate,
           .hard_negative_rate = p.hard_negative_rate,
+          .store_interval = p.store_interval,
           .train_interval = p.train_interval,
           .proposals = p.proposals,
+          .focus_margin = kClimbPerStep * p.ascent_length * static_cast<float>(p.ascent_steps),
           .size_rate = p.size_rate};
 }
 
@@ -58,9 +63,13 @@ FafTracker::FafTracker(const weights::ModelFile& model, Backend& backend,
       inputs_{backend.allocate_each<ops::Window>(augmentation_.crops()),
               backend.allocate_each<ops::Vec2>(augmentation_.crops()),
               backend.allocate_each<ops::Box>(1)},
-      frame_(backend.allocate<ops::Frame>(1)),
-      host_reports_(slots),
-      reports_(backend.allocate_each<ops::Report>(slots)) {
+      videos_(slots),
+      glances_(slots),
+      host_frames_(slots),
+      frames_(backend.allocate_each<ops::Frame>(slots)),
+      reports_(ops::packed(reinterpret_cast<ops::Report*>(
+                               backend.allocate_visible_bytes(slots * sizeof(ops::Report))),
+                           1)) {
   const std::vector<float> equal_weights(augmentation_.samples(),
                                          1.0F / static_cast<float>(augmentation_.samples()));
   backend.copy(staging_.memory.weights[0], equal_weights.data(), equal_weights.size());
@@ -79,13 +88,20 @@ FafState::Sizes FafTracker::state_sizes() const {
   return {rules_.sample_side(), parameters_.memory_slots, iou_net_.modulation_sizes()};
 }
 
-void FafTracker::start(int slot, const ops::Frame& frame, ops::Vec2 centre, ops::Vec2 size) {
+void FafTracker::start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size) {
   TargetState target = new_target(centre, size, rules_);
   target.random = random_;
   augmentation_.draw(target, target.random);
   const ops::Box box = box_in_crop(target, rules_);
 
-  backend_.copy(frame_, &frame);
+  Glance glance;
+  for (const ops::Window& window : augmentation_.windows()) {
+    for (const ops::Affine& crop : {window.first, window.second})
+      glance.region = joined(glance.region, sampled_region(crop, rules_.crop_side, image.frame));
+  }
+  backend_.reach({&image, 1}, {&glance, 1}, {host_frames_.data(), 1});
+
+  backend_.copy(frames_[0], host_frames_.data());
   backend_.copy(inputs_.windows[0], augmentation_.windows().data(), augmentation_.crops());
   backend_.copy(inputs_.blurs[0], augmentation_.blurs().data(), augmentation_.crops());
   backend_.copy(inputs_.box[0], &box);
@@ -96,35 +112,32 @@ void FafTracker::start(int slot, const ops::Frame& frame, ops::Vec2 centre, ops:
   first_frame_program_();
   backend_.copy(state_.block[slot], staging_.block[0], staging_.block.stride_bytes);
   backend_.wait();
+  reports_[slot]->next_crop = target.window.first;
+  videos_[slot] = video;
 }
 
 void FafTracker::stop(int slot) {
   const TargetState closed = {};
   backend_.copy(state_.scalars[slot], &closed);
   backend_.wait();
+  videos_[slot].reset();
 }
 
-void FafTracker::step(const ops::Frame& frame) {
-  host_frame_ = frame;
-  backend_.copy(frame_, &host_frame_);
+void FafTracker::step(std::span<const Image> images) {
+  for (int slot = 0; slot < std::ssize(videos_); ++slot) {
+    const std::optional<int> video = videos_[slot];
+    glances_[slot] = video ? Glance{*video, sampled_region(reports_[slot]->next_crop,
+                                                           rules_.crop_side, images[*video].frame)}
+                           : Glance{};
+  }
+  backend_.reach(images, glances_, host_frames_);
+  backend_.copy(frames_[0], host_frames_.data(), host_frames_.size());
   frame_program_();
 }
 
 std::span<const ops::Report> FafTracker::reports() {
-  backend_.download(host_reports_.data(), reports_[0], host_reports_.size());
-  return host_reports_;
-}
-
-Activation FafTracker::append_crop(const Builder& builder,
-                                   PerTarget<const ops::Window> windows) const {
-  Activation image = builder.pool.take(builder.batch.size, rules_.crop_side, ops::kImageChannels);
-  ops::Crop crop = {builder.batch, {frame_}, windows, image.maps.high, {}, {}};
-  for (int c = 0; c < 3; ++c) {
-    crop.gain[c] = 1 / (255 * architecture_.pixel_std[c]);
-    crop.offset[c] = -architecture_.pixel_mean[c] / architecture_.pixel_std[c];
-  }
-  builder.plan.add("crop", crop);
-  return image;
+  backend_.wait();
+  return {reports_[0], videos_.size()};
 }
 
 void FafTracker::append_first_frame_samples(const Builder& builder, PerTarget<ops::Half> samples) {
@@ -132,9 +145,11 @@ void FafTracker::append_first_frame_samples(const Builder& builder, PerTarget<op
   for (int first = 0; first < crops; first += backend_.efficient_batch()) {
     const Builder some = builder.with({std::min(backend_.efficient_batch(), crops - first)});
     Activation blurred = builder.pool.take(some.batch.size, rules_.crop_side, ops::kImageChannels);
-    builder.plan.add(
-        "blur", ops::Blur{some.batch, append_crop(some, from(inputs_.windows, first)).maps.high,
-                          blurred.maps.high, from(inputs_.blurs, first)});
+    builder.plan.add("blur", ops::Blur{some.batch,
+                                       some.crop({frames_[0]}, from(inputs_.windows, first),
+                                                 rules_.crop_side, architecture_)
+                                           .maps.high,
+                                       blurred.maps.high, from(inputs_.blurs, first)});
     const Features features = backbone_.append(some, std::move(blurred));
     const ops::Map& map = features.at16.maps.high;
     builder.plan.add("normalise", ops::NormaliseFeatures{some.batch, map, from(samples, first)});
@@ -196,25 +211,19 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
   plan.add("peaks", ops::FindPeaks{batch, search.scores, side,
                                    state_.scalars.field(&TargetState::mask_size), peaks});
   plan.add("localise",
-           ops::Localise{batch, rules_, state_.scalars, {frame_}, peaks, search.proposals});
+           ops::Localise{batch, rules_, state_.scalars, frames_, peaks, search.proposals});
   return search;
 }
 
 PerTarget<ops::Box> FafTracker::append_refinement(const Builder& builder, const Features& features,
                                                   const Search& search) const {
   Plan& plan = builder.plan;
-  const BoxJudge judge = iou_net_.append_test(builder, features, state_.modulation,
-                                              search.proposals, parameters_.proposals);
-  // Voting judges the final boxes. ATOM ranks them by their scores from before the last step.
-  const int judged_at =
-      parameters_.voting ? parameters_.ascent_steps : std::max(parameters_.ascent_steps - 1, 0);
-  for (int step = 0; step <= judged_at; ++step) {
-    judge.append_forward(plan);
-    if (step == judged_at) judge.append_prediction(plan);
-    if (step < parameters_.ascent_steps) judge.append_ascent(plan, parameters_.ascent_length);
-  }
+  const ops::RefineBoxes refine = iou_net_.append_test(
+      builder, features, state_.modulation,
+      {search.proposals, parameters_.proposals, state_.scalars.field(&TargetState::focus)},
+      {parameters_.ascent_steps, parameters_.ascent_length, !parameters_.voting});
   const auto winner = builder.allocate<ops::Box>();
-  const ops::DenseLayer& predictor = judge.predict.layers[0];
+  const ops::DenseLayer& predictor = refine.predict.layers[0];
   plan.add("vote",
            ops::VoteBoxes{builder.batch, search.proposals, parameters_.proposals, predictor.out,
                           predictor.outputs, voting_rule(parameters_, architecture_), search.scores,
@@ -228,13 +237,13 @@ void FafTracker::append_frame(const Builder& builder) const {
     return builder.with({builder.batch.size, state_.scalars.field(gate)});
   };
   const Features features =
-      backbone_.append(builder, append_crop(builder, state_.scalars.field(&TargetState::window)));
+      backbone_.append(builder, builder.crop(frames_, state_.scalars.field(&TargetState::window),
+                                             rules_.crop_side, architecture_));
   const Search search = append_search(builder, features);
   const PerTarget<ops::Box> refined =
       append_refinement(when(&TargetState::found), features, search);
   builder.plan.add(
-      "conclude",
-      ops::Conclude{builder.batch, rules_, state_.scalars, {frame_}, refined, reports_});
+      "conclude", ops::Conclude{builder.batch, rules_, state_.scalars, frames_, refined, reports_});
   builder.plan.add(
       "store", ops::StoreSample{.batch = when(&TargetState::store).batch,
                                 .memory = state_.memory,

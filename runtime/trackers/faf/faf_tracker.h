@@ -3,6 +3,7 @@
 // that one plan serves every slot. The frame plan steps all slots at once.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "faf/parameters.h"
@@ -16,13 +17,15 @@ class FafTracker {
   FafTracker(const weights::ModelFile& model, Backend& backend, const Parameters& parameters,
              int slots, uint64_t seed);
 
-  // The frame's pixels must be where the device can read them.
-  void start(int slot, const ops::Frame& frame, ops::Vec2 centre, ops::Vec2 size);
+  // The target follows the images at index `video`.
+  void start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size);
   void stop(int slot);
   // May return before the device is done.
-  void step(const ops::Frame& frame);
+  void step(std::span<const Image> images);
   // Waits for the step. One report for each slot, in use or not.
   std::span<const ops::Report> reports();
+  // Of a slot in use.
+  std::optional<int> video_of(int slot) const { return videos_[slot]; }
 
  private:
   // What the host draws for each new target.
@@ -33,7 +36,6 @@ class FafTracker {
   };
 
   FafState::Sizes state_sizes() const;
-  Activation append_crop(const Builder& builder, ops::PerTarget<const ops::Window> windows) const;
   void append_first_frame_samples(const Builder& builder, ops::PerTarget<ops::Half> samples);
   void append_first_frame(const Builder& builder);
   struct Search {
@@ -58,10 +60,11 @@ class FafTracker {
   const FafState state_;
   const float* const initial_classifier_;
   const FirstFrameInputs inputs_;
-  ops::Frame host_frame_ = {};
-  ops::Frame* const frame_;
-  std::vector<ops::Report> host_reports_;
-  const ops::PerTarget<ops::Report> reports_;
+  std::vector<std::optional<int>> videos_;
+  std::vector<Glance> glances_;
+  std::vector<ops::Frame> host_frames_;
+  const ops::PerTarget<ops::Frame> frames_;
+  const ops::PerTarget<ops::Report> reports_;  // The host reads them in place.
   Program first_frame_program_, frame_program_;
 };
 

@@ -10,14 +10,17 @@ using ops::Matrix;
 using ops::PerTarget;
 
 FilterProduct make_product(const Builder& builder, const ops::SampleMemory& memory) {
-  const size_t slots = memory.slots;
-  return {.batch = builder.batch,
-          .kind = FilterProduct::kGradient,
-          .memory = memory,
-          .filter = {},
-          .curvature = builder.allocate<float>(slots * memory.shape.cells()),
-          .partials = builder.allocate<float>(slots * memory.shape.filter_elements()),
-          .out = builder.allocate<float>(memory.shape.filter_elements())};
+  FilterProduct product = {
+      .batch = builder.batch,
+      .kind = FilterProduct::kGradient,
+      .memory = memory,
+      .filter = {},
+      .curvature = builder.allocate<float>(memory.slots * memory.shape.cells()),
+      .partials = {},
+      .out = builder.allocate<float>(memory.shape.filter_elements())};
+  product.partials =
+      builder.allocate<float>(product.partial_count() * memory.shape.filter_elements());
+  return product;
 }
 
 CgStep make_solver(const Builder& builder, PerTarget<float> unknowns, ops::Unknowns filter,
@@ -35,22 +38,20 @@ CgStep make_solver(const Builder& builder, PerTarget<float> unknowns, ops::Unkno
           builder.allocate<float>()};
 }
 
-// `append_product(kind)` must leave the gradient, or the curvature times the direction, in the
-// solver's product.
-template <class AppendProduct>
-void append_newton_step(Plan& plan, CgStep solver, int cg_steps,
-                        const AppendProduct& append_product) {
+// Calls append(kind, solver) for each product of a Gauss-Newton step and the CG step that follows
+// it.
+template <class Append>
+void for_each_iteration(CgStep solver, int cg_steps, const Append& append) {
   for (int step = 0; step <= cg_steps; ++step) {
-    append_product(step == 0 ? FilterProduct::kGradient : FilterProduct::kCurvature);
     if (step > 0) solver.phase = step < cg_steps ? CgStep::kIterate : CgStep::kFinish;
-    plan.add("learn.cg_step", solver);
+    append(step == 0 ? FilterProduct::kGradient : FilterProduct::kCurvature, solver);
   }
 }
 
 // A vector of unknowns, seen as its two matrices.
 struct Factors {
   explicit Factors(PerTarget<float> vector)
-      : filter(Matrix::row_major(vector, ops::kProjectedChannels, ops::kFilterTaps)),
+      : filter(Matrix::row_major(vector, ops::kFilterTaps, ops::kProjectedChannels)),
         projection(Matrix::row_major(vector + kFilterSize, weights::kFeatureChannels,
                                      ops::kProjectedChannels)) {}
 
@@ -66,7 +67,7 @@ std::vector<float> draw_initial_classifier(ops::Random& random) {
   return values;
 }
 
-// Projecting and then filtering is one correlation with the joined filter, projection x filter.
+// Projecting and then filtering is one correlation with the joined filter, filter x projection'.
 // Working on that costs a quarter of projecting every sample again in every iteration.
 void append_joint_learning(const Builder& builder, const ops::SampleMemory& memory,
                            PerTarget<float> unknowns, const Parameters& parameters) {
@@ -81,23 +82,24 @@ void append_joint_learning(const Builder& builder, const ops::SampleMemory& memo
                   {kProjectionSize, parameters.projection_regulariser}, by_unknowns);
   const Factors now(unknowns);
   const Factors change(solver.direction);
-  const Matrix by_joined = Matrix::row_major(product.out, memory.shape.channels, ops::kFilterTaps);
+  const Matrix by_joined = Matrix::row_major(product.out, ops::kFilterTaps, memory.shape.channels);
 
-  const auto append_product = [&](FilterProduct::Kind kind) {
+  const auto append = [&](FilterProduct::Kind kind, const CgStep& cg_step) {
     const bool gradient = kind == FilterProduct::kGradient;
-    plan.add("learn.join",
-             MatMul{batch, now.projection, gradient ? now.filter : change.filter, joined});
+    plan.add("learn.join", MatMul{batch, gradient ? now.filter : change.filter,
+                                  now.projection.transposed(), joined});
     if (!gradient)
-      plan.add("learn.join", MatMul{batch, change.projection, now.filter, joined, true});
+      plan.add("learn.join",
+               MatMul{batch, now.filter, change.projection.transposed(), joined, true});
     product.kind = kind;
     plan.add("learn.product", product);
-    plan.add("learn.split", MatMul{batch, now.projection.transposed(), by_joined, by_unknowns});
+    plan.add("learn.split", MatMul{batch, by_joined, now.projection, by_unknowns});
     plan.add("learn.split",
-             MatMul{batch, by_joined, now.filter.transposed(), by_unknowns + kFilterSize});
+             MatMul{batch, by_joined.transposed(), now.filter, by_unknowns + kFilterSize});
+    plan.add("learn.cg_step", cg_step);
   };
-  for (int step = 0; step < parameters.first_newton_steps; ++step) {
-    append_newton_step(plan, solver, parameters.first_cg_steps, append_product);
-  }
+  for (int step = 0; step < parameters.first_newton_steps; ++step)
+    for_each_iteration(solver, parameters.first_cg_steps, append);
 }
 
 void append_filter_update(const Builder& builder, const ops::SampleMemory& memory,
@@ -105,11 +107,12 @@ void append_filter_update(const Builder& builder, const ops::SampleMemory& memor
   FilterProduct product = make_product(builder, memory);
   const CgStep solver =
       make_solver(builder, filter, {kFilterSize, parameters.filter_regulariser}, {}, product.out);
-  append_newton_step(
-      builder.plan, solver, parameters.update_cg_steps, [&](FilterProduct::Kind kind) {
+  for_each_iteration(
+      solver, parameters.update_cg_steps, [&](FilterProduct::Kind kind, const CgStep& cg_step) {
         product.kind = kind;
         product.filter = kind == FilterProduct::kGradient ? filter : solver.direction;
-        builder.plan.add("learn.product", product);
+        product.then = cg_step;
+        builder.plan.add("update", product);
       });
 }
 

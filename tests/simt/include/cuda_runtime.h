@@ -13,8 +13,9 @@
 #define __global__
 #define __device__
 #define __grid_constant__
-#define __forceinline__ inline
+#define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(threads)
+#define CUDART_VERSION 13000
 
 inline const faf::simt::Index& threadIdx = faf::simt::position.thread;
 inline const faf::simt::Index& blockIdx = faf::simt::position.block;
@@ -23,6 +24,9 @@ inline const faf::simt::Index& blockDim = faf::simt::position.block_size;
 using std::max;
 using std::min;
 
+struct alignas(8) int2 {
+  int x, y;
+};
 struct alignas(8) float2 {
   float x, y;
 };
@@ -36,14 +40,37 @@ struct dim3 : faf::simt::Index {
   explicit dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : Index{x, y, z} {}
 };
 
-inline void __syncthreads() { faf::simt::barrier(); }
+inline void __syncthreads() { faf::simt::barrier(false); }
+inline int __syncthreads_or(int vote) { return faf::simt::barrier(vote != 0) ? 1 : 0; }
+inline void __threadfence() { faf::simt::fence(); }
+inline unsigned atomicInc(unsigned* counter, unsigned last) {
+  return faf::simt::count_up(counter, last);
+}
+
+template <class T>
+__forceinline__ T __ldcg(const T* from) {
+  return *from;
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  const uint64_t bytes = uint64_t{high} << 32U | low;
+  unsigned result = 0;
+  for (unsigned i = 0; i < 4; ++i)
+    result |= static_cast<unsigned>(bytes >> 8 * (selector >> 4 * i & 7U) & 255U) << 8 * i;
+  return result;
+}
+
+template <class T>
+T __shfl_sync(unsigned mask, T value, int lane) {
+  if (mask != 0xffffffffU) faf::simt::fail("only whole-warp shuffles are emulated");
+  faf::simt::Shuffle operands = {std::bit_cast<uint32_t>(value), lane, 0};
+  faf::simt::warp_wide(faf::simt::Shuffle::run, &operands);
+  return std::bit_cast<T>(operands.result);
+}
 
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance) {
-  if (mask != 0xffffffffU) faf::simt::fail("only whole-warp shuffles are emulated");
-  faf::simt::Shuffle operands = {std::bit_cast<uint32_t>(value), distance, 0};
-  faf::simt::warp_wide(faf::simt::Shuffle::run, &operands);
-  return std::bit_cast<T>(operands.result);
+  return __shfl_sync(mask, value, static_cast<int>(threadIdx.x) % faf::simt::kLanes ^ distance);
 }
 
 enum cudaError_t {
@@ -54,37 +81,82 @@ enum cudaError_t {
   cudaErrorStreamCaptureUnsupported
 };
 enum cudaMemcpyKind { cudaMemcpyDefault };
+enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
+enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization };
 inline constexpr unsigned cudaStreamNonBlocking = 1;
+inline constexpr unsigned cudaHostAllocMapped = 2;
+inline constexpr unsigned cudaEventDefault = 0;
+inline constexpr unsigned cudaEventDisableTiming = 2;
 
 using cudaStream_t = struct EmulatedStream*;
+using cudaEvent_t = struct EmulatedEvent*;
 using cudaGraph_t = struct EmulatedGraph*;
 using cudaGraphExec_t = struct EmulatedGraphInstance*;
 
 struct cudaDeviceProp {
   char name[256];
-  int major, minor;
+  int major, minor, multiProcessorCount, pciDomainID, pciBusID;
+};
+
+struct cudaFuncAttributes {
+  int ptxVersion;
+};
+
+struct cudaPointerAttributes {
+  cudaMemoryType type;
+  int device;
+  const void* devicePointer;
+};
+
+struct cudaLaunchAttribute {
+  cudaLaunchAttributeID id;
+  struct {
+    int programmaticStreamSerializationAllowed;
+  } val;
 };
 
 struct cudaLaunchConfig_t {
   dim3 gridDim = dim3();
   dim3 blockDim = dim3();
   cudaStream_t stream = nullptr;
+  cudaLaunchAttribute* attrs = nullptr;
+  unsigned numAttrs = 0;
 };
 
+// device.cpp
 const char* cudaGetErrorString(cudaError_t error);
+cudaError_t cudaGetLastError();
+cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
+
+// memory.cpp
 cudaError_t cudaMalloc(void** block, size_t bytes);
+cudaError_t cudaHostAlloc(void** block, size_t bytes, unsigned flags);
 cudaError_t cudaFree(void* block);
+cudaError_t cudaFreeHost(void* block);
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total);
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
+
+// streams.cpp
+cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream);
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph,
@@ -93,12 +165,14 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t instance);
 
-cudaError_t enqueue_emulated_kernel(const cudaLaunchConfig_t& config, std::function<void()> kernel);
+cudaError_t enqueue_emulated_kernel(const cudaLaunchConfig_t& config, const void* address,
+                                    std::function<void()> kernel);
 
 template <class Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Arguments),
                                const Arguments& arguments) {
   static_assert(sizeof(Arguments) <= 4096, "a kernel's arguments are limited to 4 KB");
-  return enqueue_emulated_kernel(*config, [kernel, arguments] { kernel(arguments); });
+  return enqueue_emulated_kernel(*config, reinterpret_cast<const void*>(kernel),
+                                 [kernel, arguments] { kernel(arguments); });
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

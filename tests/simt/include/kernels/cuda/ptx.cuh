@@ -21,7 +21,10 @@ inline uint32_t pack_halves(float first, float second) {
   return to_half(first).bits | static_cast<uint32_t>(to_half(second).bits) << 16U;
 }
 
-inline void copy_async(uint4* to, const uint4* from, bool valid) {
+inline void await_earlier_kernels() { simt::await_earlier_kernels(); }
+
+template <bool kThroughL1 = false>
+__forceinline__ void copy_async(uint4* to, const uint4* from, bool valid) {
   simt::start_copy(to, valid ? from : nullptr);
 }
 
@@ -32,7 +35,8 @@ void wait_copies() {
   simt::wait_copies(kPending);
 }
 
-inline void load_matrices(uint32_t (&matrices)[4], const uint4* row) {
+__forceinline__ void load_matrices(uint32_t (&matrices)[4], const uint4* row) {
+  simt::note_matrix_row(row);
   simt::LoadMatrices operands = {row, matrices};
   simt::warp_wide(simt::LoadMatrices::run, &operands);
 }

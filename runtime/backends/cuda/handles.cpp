@@ -1,0 +1,85 @@
+#include "runtime/backends/cuda/handles.h"
+
+namespace faf::runtime {
+namespace {
+
+using ops::cuda::check;
+
+// It is released with its own GPU current, or CUDA would start up on the thread's default one.
+// A failure there means that the GPU or CUDA itself is gone, and the resource with it.
+template <class T, class Release>
+std::shared_ptr<T> owned(T* handle, Release release) {
+  int index = 0;
+  check(cudaGetDevice(&index), "find the current GPU");
+  return {handle, [index, release](T* released) {
+            try {
+              const DeviceScope scope(index);
+              check(release(released), "release a resource");
+            } catch (const std::runtime_error&) {
+              return;
+            }
+          }};
+}
+
+}  // namespace
+
+DeviceScope::DeviceScope(int index) : index_(index) {
+  check(cudaGetDevice(&previous_), "find the current GPU");
+  check(cudaSetDevice(index_), "select the GPU");
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ != index_) cudaSetDevice(previous_);
+}
+
+DeviceMemory make_device_memory(size_t bytes) {
+  void* block = nullptr;
+  const cudaError_t status = cudaMalloc(&block, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw std::runtime_error("the GPU is out of memory, with " +
+                             std::to_string((bytes >> 20U) + 1) +
+                             " MB more needed; free some, track fewer targets, or use the CPU");
+  }
+  check(status, "allocate GPU memory");
+  return owned(static_cast<std::byte*>(block), cudaFree);
+}
+
+PinnedMemory make_pinned_memory(size_t bytes) {
+  void* block = nullptr;
+  check(cudaHostAlloc(&block, bytes, cudaHostAllocMapped), "pin host memory");
+  return owned(static_cast<std::byte*>(block), cudaFreeHost);
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return owned(stream, [](cudaStream_t done) {
+    cudaStreamSynchronize(done);  // What it uses is released next.
+    return cudaStreamDestroy(done);
+  });
+}
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "create an event");
+  return owned(event, cudaEventDestroy);
+}
+
+Graph make_graph(cudaStream_t stream, const std::function<void()>& enqueue_all) {
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "start a capture");
+  try {
+    enqueue_all();
+  } catch (...) {
+    if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    throw;
+  }
+  check(cudaStreamEndCapture(stream, &graph), "end a capture");
+  const auto owner = owned(graph, cudaGraphDestroy);
+  cudaGraphExec_t instance = nullptr;
+  check(cudaGraphInstantiate(&instance, graph, 0), "instantiate a graph");
+  return owned(instance, cudaGraphExecDestroy);
+}
+
+}  // namespace faf::runtime

@@ -1,0 +1,37 @@
+// Owners of CUDA's resources. Making one needs its GPU to be the current one; releasing does not.
+#pragma once
+
+#include <memory>
+
+#include "kernels/cuda/context.h"
+
+namespace faf::runtime {
+
+// Makes a GPU the calling thread's current one, and then puts back the application's choice.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int index);
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  int index_;
+  int previous_ = 0;
+};
+
+using DeviceMemory = std::shared_ptr<std::byte>;
+using PinnedMemory = std::shared_ptr<std::byte>;
+using Stream = std::shared_ptr<std::remove_pointer_t<cudaStream_t>>;
+using Event = std::shared_ptr<std::remove_pointer_t<cudaEvent_t>>;
+using Graph = std::shared_ptr<std::remove_pointer_t<cudaGraphExec_t>>;
+
+DeviceMemory make_device_memory(size_t bytes);
+// Kernels can use it at the same address.
+PinnedMemory make_pinned_memory(size_t bytes);
+Stream make_stream();
+Event make_event(unsigned flags);
+// Captures what the function enqueues on the stream.
+Graph make_graph(cudaStream_t stream, const std::function<void()>& enqueue_all);
+
+}  // namespace faf::runtime

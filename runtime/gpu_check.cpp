@@ -1,0 +1,146 @@
+#include "runtime/gpu_check.h"
+
+#include <cmath>
+
+#include "runtime/backends/backends.h"
+#include "runtime/backends/gpu_cache.h"
+#include "runtime/trackers/faf/faf_tracker.h"
+
+namespace faf::runtime {
+namespace {
+
+constexpr int kSide = 96;
+constexpr int kFrames = 2;
+// Several times what half precision causes, and a small part of what a wrong tap or channel does.
+constexpr float kFeatureTolerance = 0.01F;
+constexpr float kScoreTolerance = 0.02F;
+constexpr float kLeastOverlap = 0.97F;
+
+// A ringed disc that drifts over a chequered ground.
+class Picture {
+ public:
+  static constexpr ops::Vec2 kTargetSize = {44, 44};
+  static ops::Vec2 centre(int frame) {
+    return ops::Vec2{47, 45} + ops::Vec2{3, 2} * static_cast<float>(frame);
+  }
+
+  explicit Picture(int frame) {
+    for (int i = 0; i < kSide * kSide * 3; ++i) {
+      const int x = i / 3 % kSide;
+      const int y = i / 3 / kSide;
+      const auto radius = static_cast<int>(
+          length(ops::Vec2{static_cast<float>(x), static_cast<float>(y)} - centre(frame)));
+      rgb_.push_back(radius < 22 ? 250 - (radius / 4 + i) % 3 * 90
+                                 : 30 + (x / 7 + y / 11) % 2 * 15 * (1 + i % 3));
+    }
+  }
+
+  Image image() const {
+    return {{.pixels = rgb_.data(),
+             .width = kSide,
+             .height = kSide,
+             .row_bytes = 3 * kSide,
+             .pixel_bytes = 3,
+             .colour_offsets = {0, 1, 2},
+             .whole_size = {kSide, kSide}}};
+  }
+
+ private:
+  std::vector<uint8_t> rgb_;
+};
+
+std::vector<ops::Half> features(const weights::ModelFile& model, Backend& backend) {
+  const Picture picture(0);
+  const Image image = picture.image();
+  const Glance whole = {0, {0, 0, kSide, kSide}};
+  std::vector<ops::Frame> frame(1);
+  backend.reach({&image, 1}, {&whole, 1}, frame);
+
+  Plan plan;
+  MapPool pool(backend);
+  const Builder builder = {plan, backend, pool, {}};
+  const ops::Window window = {{{0, 0}, {1, 0}, {0, 1}}};
+  const Features made = Backbone(LayerLoader(model, backend))
+                            .append(builder, builder.crop({backend.upload(frame)},
+                                                          {backend.upload(std::vector{window})},
+                                                          kSide, model.architecture()));
+  std::vector<ops::Half> values(made.at16.maps.high.elements());
+  const auto normalised = builder.allocate<ops::Half>(values.size());
+  plan.add("normalise", ops::NormaliseFeatures{{}, made.at16.maps.high, normalised});
+  const Program program = backend.compile(plan);
+  program();
+  backend.download(values.data(), normalised[0], values.size());
+  return values;
+}
+
+// Both have a root mean square of 1.
+float root_mean_square_error(const std::vector<ops::Half>& a, const std::vector<ops::Half>& b) {
+  float sum = 0;
+  for (size_t i = 0; i < a.size(); ++i) sum += std::pow(to_float(a[i]) - to_float(b[i]), 2.0F);
+  return std::sqrt(sum / static_cast<float>(a.size()));
+}
+
+// Every kernel of both plans has a say in the last report. The solves are short, as rounding
+// differences grow with their length.
+ops::Report track(const weights::ModelFile& model, Backend& backend) {
+  FafTracker tracker(model, backend,
+                     {.crop_side = kSide,
+                      .search_factor = 2,
+                      .augmented_samples = 2,
+                      .fused_samples = 1,
+                      .first_newton_steps = 2,
+                      .first_cg_steps = 3,
+                      .memory_slots = 16,
+                      .learning_rate = 0.3F,
+                      .store_interval = 1,
+                      .train_interval = 1,
+                      .update_cg_steps = 2,
+                      .ascent_steps = 1,
+                      .size_rate = 1},
+                     1, 0);
+  tracker.start(0, 0, Picture(0).image(), Picture::centre(0), Picture::kTargetSize);
+  ops::Report report = {};
+  for (int frame = 1; frame <= kFrames; ++frame) {
+    const Picture picture(frame);
+    const Image image = picture.image();
+    tracker.step({&image, 1});
+    report = tracker.reports()[0];
+  }
+  return report;
+}
+
+}  // namespace
+
+void check_gpu(int index, ops::cpu::ThreadPool& pool) {
+  const auto demand = [&](bool holds, const std::string& finding) {
+    if (holds) return;
+    throw std::runtime_error("cuda:" + std::to_string(index) + " (" + usable_gpu(index).name +
+                             ") failed its check against the CPU: " + finding + "; use the CPU");
+  };
+  const weights::ModelFile model(weights::builtin_faf_model());
+  const auto cpu = make_cpu_backend(pool, ops::cpu::ConvArithmetic::kFloat);
+  const std::vector<ops::Half> expected = features(model, *cpu);
+  for (int tile = 0; tile < ops::cuda::kConvTiles; ++tile) {
+    const float error = root_mean_square_error(
+        features(model, *make_cuda_backend(index, {.tile = tile})), expected);
+    demand(error < kFeatureTolerance, "with tile " + std::to_string(tile) +
+                                          " its features are off by " + std::to_string(error));
+  }
+  const ops::Report right = track(model, *cpu);
+  const ops::Report found = track(model, *make_cuda_backend(index));
+  const float agreement = overlap(ops::Box::around(found.centre, found.size),
+                                  ops::Box::around(right.centre, right.size));
+  demand(agreement > kLeastOverlap, "the boxes overlap by " + std::to_string(agreement));
+  demand(std::abs(found.score - right.score) < kScoreTolerance,
+         "it scores " + std::to_string(found.score) + " for " + std::to_string(right.score));
+}
+
+void check_gpu_once(int index, ops::cpu::ThreadPool& pool) {
+  GpuCache cache(usable_gpu(index).identity);
+  if (cache.find("checked") == 1) return;
+  check_gpu(index, pool);
+  cache.keep("checked", 1);
+  cache.save();
+}
+
+}  // namespace faf::runtime

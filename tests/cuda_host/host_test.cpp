@@ -1,0 +1,234 @@
+// The CUDA back end's host code, against the emulator's recording stand-in for the runtime.
+#include <cuda_runtime.h>
+#include <doctest/doctest.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "faf/tracker.h"
+#include "runtime/backends/backends.h"
+#include "runtime/backends/cuda/handles.h"
+#include "runtime/backends/gpu_cache.h"
+#include "tests/simt/machine.h"
+#include "tools/demo/scene.h"
+
+namespace faf {
+namespace {
+
+using Calls = std::vector<std::string>;
+using simt::card;
+using simt::record;
+
+constexpr demo::Scene kScene = {320, 240};
+constexpr Parameters kSmall = {.crop_side = 96,
+                               .search_factor = 2,
+                               .augmented_samples = 1,
+                               .fused_samples = 0,
+                               .first_newton_steps = 1,
+                               .first_cg_steps = 4};
+
+// A card of its own for each test, with an empty cache.
+struct NewMachine {
+  NewMachine() {
+    std::string name = std::filesystem::temp_directory_path() / "faftrack-XXXXXX";
+    REQUIRE(mkdtemp(name.data()) != nullptr);
+    cache = name;
+    setenv("XDG_CACHE_HOME", name.c_str(), 1);
+    card = {};
+  }
+  NewMachine(const NewMachine&) = delete;
+  NewMachine& operator=(const NewMachine&) = delete;
+  ~NewMachine() { std::filesystem::remove_all(cache); }
+
+  // Without the check of first use, which takes the emulator long.
+  static Tracker tracker(std::optional<Parameters> parameters, int targets = 1) {
+    runtime::GpuCache known(runtime::usable_gpu(0).identity);
+    known.keep("checked", 1);
+    known.save();
+    return Tracker(
+        Model::builtin(),
+        {.device = {Device::Kind::kCuda}, .max_targets = targets, .parameters = parameters});
+  }
+
+  std::filesystem::path cache;
+};
+
+template <class Action>
+simt::Record recorded(const Action& action) {
+  record = {};
+  action();
+  return record;
+}
+
+bool same(const Result& a, const Result& b) {
+  return a.box.x == b.box.x && a.box.y == b.box.y && a.box.w == b.box.w && a.box.h == b.box.h &&
+         a.score == b.score;
+}
+
+TEST_CASE_FIXTURE(NewMachine, "a frame is one graph of at most 40 kernels and one wait") {
+  card.runs_kernels = false;
+  const io::Image image = kScene.render(0);
+  for (const char* const preset : {"tuned", "fast", "paper", "atom"}) {
+    for (const int targets : {1, 64}) {
+      CAPTURE(std::string(preset));
+      Tracker gpu = tracker(Parameters::preset(preset), targets);
+      for (int i = 0; i < targets; ++i) gpu.add(image.view(), kScene.truth(0));
+      const simt::Record frame = recorded([&] { gpu.track(image.view()); });
+      CHECK(frame.calls == Calls{"copy", "copy", "graph", "wait"});
+      CHECK(frame.kernels.size() > 20);
+      CHECK(frame.kernels.size() <= 40);
+      CHECK(frame.pinned_upload_bytes <= image.rgb.size());
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(NewMachine, "kernels start early only where the card allows it") {
+  const io::Image image = kScene.render(0);
+  for (const int capability : {75, 89, 90}) {
+    card = {.capability = capability, .runs_kernels = false};
+    Tracker gpu = tracker(kSmall);
+    gpu.add(image.view(), kScene.truth(0));
+    const auto kernels = recorded([&] { gpu.track(image.view()); }).kernels;
+    CHECK_FALSE(kernels.front().starts_early);
+    CHECK(kernels.back().starts_early == (capability == 90));
+  }
+}
+
+TEST_CASE_FIXTURE(NewMachine, "device memory is under 64 MB and 16 MB a target") {
+  card.runs_kernels = false;
+  const io::Image image = kScene.render(0);
+  for (const size_t targets : {1, 64}) {
+    Tracker gpu = tracker({}, static_cast<int>(targets));
+    gpu.add(image.view(), kScene.truth(0));
+    MESSAGE(targets, " targets: ", simt::device_bytes_in_use(), " bytes");
+    CHECK(simt::device_bytes_in_use() < (64 + 16 * targets) * 1000 * 1000);
+  }
+  CHECK(simt::device_bytes_in_use() == 0);
+}
+
+TEST_CASE_FIXTURE(NewMachine, "every way of passing a frame gives the same boxes") {
+  // The source is overwritten when the call returns, and its upload is left unfinished before it.
+  const auto follow = [](const auto& pass) {
+    Tracker gpu = tracker(kSmall);
+    FrameSlot slot(gpu);
+    Result last = {};
+    for (int frame = 0; frame < 3; ++frame) {
+      io::Image image = kScene.render(frame);
+      const ImageView view = pass(image, slot);
+      record = {};
+      if (frame == 0) gpu.add(view, kScene.truth(0));
+      if (frame > 0) last = gpu.track(view)[0];
+      std::ranges::fill(image.rgb, 0);
+    }
+    return last;
+  };
+  const Result from_host = follow([](const io::Image& image, FrameSlot&) { return image.view(); });
+  CHECK(demo::overlap(from_host.box, kScene.truth(2)) > 0.6F);
+  const Box box = kScene.truth(2);
+  CHECK(record.pinned_upload_bytes > 3 * box.w * box.h);
+  CHECK(record.pinned_upload_bytes < 3 * 6 * box.w * box.h);
+  CHECK(record.pageable_upload_bytes == sizeof(ops::Frame));
+
+  CHECK(same(from_host, follow([](const io::Image& image, FrameSlot& slot) {
+               return slot.fill(image.view());
+             })));
+  CHECK(record.calls == Calls{"mark", "follow", "copy", "graph", "wait"});
+
+  const runtime::DeviceMemory pixels =
+      runtime::make_device_memory(size_t{3} * kScene.width * kScene.height);
+  const runtime::Stream stream = runtime::make_stream();
+  CHECK(same(from_host, follow([&](const io::Image& image, FrameSlot&) {
+               cudaMemcpyAsync(pixels.get(), image.rgb.data(), image.rgb.size(), cudaMemcpyDefault,
+                               stream.get());
+               return ImageView{.pixels = reinterpret_cast<const uint8_t*>(pixels.get()),
+                                .width = image.width,
+                                .height = image.height,
+                                .on_gpu = true,
+                                .cuda_stream = stream.get()};
+             })));
+  CHECK(record.pinned_upload_bytes == 0);
+}
+
+TEST_CASE_FIXTURE(NewMachine, "an NV12 region gives what the whole frame does") {
+  std::vector<uint8_t> planes = kScene.render(0).rgb;
+  for (int i = 0; i < kScene.width * kScene.height * 3 / 2; ++i)
+    planes[i] = planes[3 * (i % (kScene.width * kScene.height))];
+  const ImageView view = {planes.data(), kScene.width, kScene.height, PixelFormat::kNv12};
+  Tracker gpu = tracker(kSmall);
+  FrameSlot slot(gpu);
+  gpu.add(view, kScene.truth(0));
+  const Result from_region = gpu.track(view)[0];
+  gpu.remove(0);
+  gpu.add(slot.fill(view), kScene.truth(0));
+  CHECK(same(gpu.track(slot.fill(view))[0], from_region));
+  CHECK(from_region.status == Status::kTracked);
+}
+
+TEST_CASE_FIXTURE(NewMachine, "each target of a batch follows its own video") {
+  const io::Image images[] = {kScene.render(0), kScene.render(2), kScene.render(30),
+                              kScene.render(32)};
+  Tracker gpu = tracker(kSmall, 3);
+  gpu.add(images[0].view(), kScene.truth(0), 1);
+  gpu.add(images[0].view(), kScene.truth(0), 2);
+  gpu.add(images[2].view(), kScene.truth(30), 0);
+  gpu.remove(1);
+  const ImageView next[] = {images[3].view(), images[1].view()};
+  const auto results = gpu.track_videos(next);
+  REQUIRE(results.size() == 2);
+  CHECK(demo::overlap(results[0].box, kScene.truth(2)) > 0.6F);
+  CHECK(demo::overlap(results[1].box, kScene.truth(32)) > 0.6F);
+}
+
+TEST_CASE_FIXTURE(NewMachine, "tiles are timed once and the timing changes no box") {
+  const auto first_result = [] {
+    Tracker gpu = tracker(kSmall);
+    gpu.add(kScene.render(0).view(), kScene.truth(0));
+    return gpu.track(kScene.render(1).view())[0];
+  };
+  card.runs_timed_kernels = true;
+  Result timed = {};
+  CHECK(recorded([&] { timed = first_result(); }).timings > 0);
+  CHECK(recorded([&] { CHECK(same(first_result(), timed)); }).timings == 0);
+
+  card.runs_kernels = false;
+  for (const auto& file : std::filesystem::directory_iterator(cache / "faftrack"))
+    std::ofstream(file.path()) << "{\"cut";
+  CHECK(recorded([] { tracker(kSmall); }).timings > 0);
+  card.driver += 10;
+  CHECK(recorded([] { tracker(kSmall); }).timings > 0);
+}
+
+TEST_CASE_FIXTURE(NewMachine, "a card is checked against the CPU once") {
+  const auto make = [] { Tracker(Model::builtin(), {.parameters = kSmall}); };
+  CHECK_FALSE(recorded(make).kernels.empty());
+  CHECK(recorded(make).kernels.empty());
+}
+
+TEST_CASE_FIXTURE(NewMachine, "what stops a GPU is named") {
+  card = {.capability = 70};
+  CHECK_THROWS_WITH(tracker({}),
+                    "cannot use cuda:0: emulated on the CPU, sm_70 is older than sm_75");
+  CHECK(Tracker(Model::builtin()).device_name().starts_with("cpu"));
+  card = {.driver = 12040};
+  CHECK_THROWS_WITH(
+      tracker({}),
+      "cannot use cuda:0: the NVIDIA driver is for CUDA 12.4, but this build needs one for 13.0");
+  card = {.driver = 0};
+  CHECK_THROWS_WITH(tracker({}), "cannot use cuda:0: there is no NVIDIA driver");
+  for (const size_t megabytes : {1, 9, 17, 25}) {
+    card = {.memory_bytes = megabytes << 20U, .runs_kernels = false};
+    CHECK_THROWS_WITH(tracker({}), doctest::Contains("the GPU is out of memory"));
+    CHECK(simt::device_bytes_in_use() == 0);
+  }
+
+  card = {.runs_kernels = false};
+  const io::Image image = kScene.render(0);
+  ImageView view = image.view();
+  view.on_gpu = true;
+  CHECK_THROWS_WITH(tracker(kSmall).add(view, kScene.truth(0)),
+                    "the image is marked on_gpu, but is not in the memory of cuda:0");
+}
+
+}  // namespace
+}  // namespace faf

@@ -1,0 +1,60 @@
+// The emulated card as a test can set it up, and the record of what was asked of it.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "tests/simt/simt.h"
+
+namespace faf::simt {
+
+struct Card {
+  int capability = 90;
+  int multiprocessors = 132;
+  int driver = 13000;
+  size_t memory_bytes = size_t{80} << 30U;
+  bool runs_kernels = true;
+  // A timing is made up from the launch's size. If this is set, its kernel also runs once.
+  bool runs_timed_kernels = false;
+};
+
+struct KernelLaunch {
+  const void* address;
+  Index grid;
+  unsigned threads;
+  bool starts_early;
+};
+
+struct Record {
+  std::vector<std::string> calls;  // Those that allocate, enqueue, capture or wait.
+  std::vector<KernelLaunch> kernels;
+  size_t pinned_upload_bytes = 0;
+  size_t pageable_upload_bytes = 0;
+  int timings = 0;
+};
+
+inline Card card;
+inline Record record;
+
+// Each call holds this while it runs.
+inline std::unique_lock<std::recursive_mutex> begin_call(const char* recorded_name = nullptr) {
+  static std::recursive_mutex mutex;
+  std::unique_lock lock(mutex);
+  if (recorded_name != nullptr) record.calls.emplace_back(recorded_name);
+  return lock;
+}
+
+struct Allocation {
+  const char* first = nullptr;
+  size_t bytes = 0;
+  bool pinned = false;
+};
+
+// Of no bytes for ordinary host memory.
+Allocation allocation_of(const void* pointer);
+size_t device_bytes_in_use();
+// Whether the calling thread is capturing a graph.
+bool capturing();
+
+}  // namespace faf::simt
