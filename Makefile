@@ -121,7 +121,8 @@ $(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors
 GPU_CODE := $(sort $(wildcard kernels/*/*.h kernels/*/*.cuh kernels/*/cuda_*.cpp) $(CUDA_SOURCES)) $(SETTINGS)
 $(BUILD)/obj/runtime/backends/gpu_cache.cpp.o: $(GPU_CODE)
 $(BUILD)/obj/runtime/backends/gpu_cache.cpp.o: private EXTRA_FLAGS = \
-  -DFAF_KERNELS_CHECKSUM=$$(cat $(GPU_CODE) | cksum | cut -d' ' -f1)U
+  -DFAF_KERNELS_CHECKSUM=$$(cat $(GPU_CODE) | cksum | cut -d' ' -f1)U \
+  -DFAF_CUDA_ARCHS=$$(printf %s, $(CUDA_ARCHS))
 
 $(LIBRARY): $(CORE) $(GPU)
 	$(archive)

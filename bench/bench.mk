@@ -1,10 +1,12 @@
 # make bench BENCH_FLAGS=--benchmark_filter=conv     times some of the kernels
-# make bench-onnx SEQUENCE=folder                    compares a whole frame with ONNX Runtime
+# make bench-process                                 times the whole command, with its memory
+# make bench-peers SEQUENCES=otb NANOTRACK=folder    compares with other engines and trackers
 
-.PHONY: bench bench-onnx gpu-report gpu-bundle
+.PHONY: bench bench-process bench-peers gpu-report gpu-bundle
 
 PACKAGES_bench := libbenchmark-dev
-BENCH := $(call objects,obj,$(wildcard bench/*.cpp))
+BENCH := $(call objects,obj,$(filter-out %/no_gpu_probes.cpp,$(wildcard bench/*.cpp)) \
+  $(if $(NVCC),bench/gpu_probes.cu,bench/no_gpu_probes.cpp))
 $(BENCH): | $(BUILD)/packages/bench
 
 $(BUILD)/bench: $(BENCH) $(CASES) $(LIBRARIES) $(SCENE) $(IO) $(LIBRARY)
@@ -13,8 +15,19 @@ $(BUILD)/bench: $(BENCH) $(CASES) $(LIBRARIES) $(SCENE) $(IO) $(LIBRARY)
 bench: $(BUILD)/bench
 	@$< --benchmark_min_time=0.1 $(BENCH_FLAGS)
 
-bench-onnx: $(BUILD)/faftrack $(VENV)/installed $(if $(SEQUENCE),,demo)
-	@$(VENV)/bin/python bench/onnx_peer.py $< "$(or $(SEQUENCE),$(BUILD)/demo)"
+PACKAGES_time := time
+bench-process: demo $(VENV)/installed | $(BUILD)/packages/time
+	@$(VENV)/bin/python bench/process.py $(BUILD)
+
+# CSRT is in OpenCV's contrib build, which cannot share an environment with the plain one.
+PEERS := $(BUILD)/peers
+$(PEERS)/installed: | $(VENV)/installed
+	@echo "Installing with pip into $(PEERS): OpenVINO and OpenCV"
+	@$(VENV)/bin/pip install --quiet --no-deps --target $(PEERS) openvino opencv-contrib-python-headless && touch $@
+
+bench-peers: $(BUILD)/faftrack $(BUILD)/bench $(PEERS)/installed
+	@PYTHONPATH=$(PEERS) $(VENV)/bin/python bench/peers/compare.py $(BUILD) weights/faf.safetensors \
+	  $(if $(SEQUENCES),--sequences="$(SEQUENCES)" --nanotrack="$(NANOTRACK)")
 
 gpu-report: $(addprefix $(BUILD)/,faftrack faftrack-demo bench tests/native)
 	@set -o pipefail; PATH="$(dir $(NVCC)):$$PATH" bench/gpu-report $(BUILD) | tee $(BUILD)/gpu-report.md

@@ -1,69 +1,118 @@
-// The public API on the rendered scene, with the frames already decoded.
+// The public API, on frames in host memory.
+#include <algorithm>
+#include <chrono>
+#include <iomanip>
+#include <sstream>
+
 #include "bench/bench.h"
-#include "faf/tracker.h"
-#include "runtime/backends/backends.h"
-#include "tools/demo/scene.h"
+#include "bench/clip.h"
+#include "bench/roofline.h"
 
 namespace faf::bench {
 namespace {
 
-constexpr demo::Scene kScene = {640, 480};
-constexpr int kSceneFrames = 60;
-constexpr int kWarmUpFrames =
-    220;  // Fills the sample memory, so that updates have their full cost.
-constexpr int kTimedFrames = 200;
+struct Job {
+  std::string name;
+  Clip clip = {};
+  int targets = 1;
+  std::optional<Box> start = {};  // The scene's target if empty.
+  Parameters parameters = {};
+  int warm_up = kWarmUpFrames;
+  int frames = 500;
+};
 
-// The scene, played forwards and backwards without end.
-int scene_frame(int step) {
-  return std::abs((step + kSceneFrames - 1) % (2 * kSceneFrames - 2) - kSceneFrames + 1);
+std::string percentiles(std::vector<double> milliseconds) {
+  std::ranges::sort(milliseconds);
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(3) << "p50 " << milliseconds[milliseconds.size() / 2]
+       << " ms, p99 " << milliseconds[milliseconds.size() * 99 / 100] << " ms";
+  return text.str();
 }
 
-ImageView image(int step) {
-  static std::vector<io::Image> frames;
-  while (frames.size() < kSceneFrames)
-    frames.push_back(kScene.render(static_cast<int>(frames.size())));
-  return frames[scene_frame(step)].view();
-}
-
-void time_frames(benchmark::State& state, const Options& options) {
+void time_frames(benchmark::State& state, Options options, const Job& job) {
+  const Clip& clip = job.clip;
+  const bool on_gpu = options.device.kind == Device::Kind::kCuda;
+  options.parameters = job.parameters;
+  // The first tracker also brings the context and the kernels' code.
+  if (on_gpu) Tracker(Model::builtin(), options).add(clip.image(0), clip.truth(0));
+  const size_t free_before = on_gpu ? free_gpu_bytes() : 0;
+  options.max_targets = job.targets;
   Tracker tracker(Model::builtin(), options);
-  tracker.add(image(0), kScene.truth(0));
+  for (int i = 0; i < job.targets; ++i)
+    tracker.add(clip.image(0), job.start.value_or(clip.truth(0)));
   int step = 0;
-  while (step < kWarmUpFrames) tracker.track(image(++step));
+  while (step < job.warm_up) tracker.track(clip.image(++step));
+
   Box box = {};
-  for ([[maybe_unused]] const auto iteration : state) box = tracker.track(image(++step))[0].box;
-  if (demo::overlap(box, kScene.truth(scene_frame(step))) < 0.5F)
-    state.SkipWithError("the target was lost");
+  std::vector<double> milliseconds;
+  for ([[maybe_unused]] const auto iteration : state) {
+    const ImageView image = clip.image(++step);
+    const auto started = std::chrono::steady_clock::now();
+    box = tracker.track(image).back().box;
+    milliseconds.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started)
+            .count());
+  }
+  if (!job.start && demo::overlap(box, clip.truth(step)) < 0.5F)
+    throw std::runtime_error("the target was lost");
+  state.counters[kRuns] = job.targets;
+  state.SetLabel(
+      percentiles(milliseconds) +
+      (on_gpu ? ", " + std::to_string((free_before - free_gpu_bytes()) / 1000000) + " MB" : ""));
 }
 
 void time_first_frame(benchmark::State& state, const Options& options) {
+  const Clip clip;
   Tracker tracker(Model::builtin(), options);
-  tracker.remove(tracker.add(image(0), kScene.truth(0)));
+  tracker.remove(tracker.add(clip.image(0), clip.truth(0)));
   for ([[maybe_unused]] const auto iteration : state)
-    tracker.remove(tracker.add(image(0), kScene.truth(0)));
+    tracker.remove(tracker.add(clip.image(0), clip.truth(0)));
 }
 
-void add_with(const Options& options, const std::string& device) {
-  add("whole frame, updates included", device, [=](benchmark::State& state) {
-    time_frames(state, options);
-  })->Iterations(kTimedFrames);
-  add("first frame", device, [=](benchmark::State& state) {
+void add_job(const Options& options, const std::string& device, const Job& job) {
+  add("frame/" + job.name, device, [=](benchmark::State& state) {
+    time_frames(state, options, job);
+  })->Iterations(job.frames);
+}
+
+void add_usual(const Options& options, const std::string& device) {
+  add_job(options, device, {"one target"});
+  add("frame/first", device, [=](benchmark::State& state) {
     time_first_frame(state, options);
   })->Iterations(3);
+}
+
+void add_unusual(const Options& options, const std::string& device) {
+  const Job jobs[] = {
+      {.name = "fast preset", .parameters = Parameters::preset("fast")},
+      {.name = "paper preset", .parameters = Parameters::preset("paper"), .frames = 100},
+      {"240p", {{426, 240}}},
+      {"4K", {{3840, 2160}, 6}},
+      {.name = "4K, target fills the frame",
+       .clip = {{3840, 2160}, 6},
+       .start = Box{0, 0, 3840, 2160}},
+      {.name = "10-pixel target", .start = Box{300, 200, 10, 10}},
+      // Any second peak is then a hard negative.
+      {.name = "hard negatives throughout",
+       .parameters = {.not_found_score = -1, .hard_negative_ratio = 0}}};
+  for (const Job& job : jobs) add_job(options, device, job);
 }
 
 }  // namespace
 
 void add_frames() {
-  for (const bool exact : {false, true}) {
-    if (!exact && !ops::cpu::int8_is_faster()) continue;
-    for (const int threads : {1, 2}) {
-      add_with({.device = {Device::Kind::kCpu}, .threads = threads, .exact_cpu = exact},
-               std::string(exact ? "cpu float, " : "cpu int8, ") +
-                   (threads == 1 ? "1 thread" : "2 threads"));
-    }
-  }
-  if (runtime::first_supported_gpu() == 0) add_with({.device = {Device::Kind::kCuda}}, "cuda");
+  const Device cpu = {Device::Kind::kCpu};
+  add_usual({.device = cpu, .threads = 1}, "cpu, 1 thread");
+  add_usual({.device = cpu, .threads = 2}, "cpu, 2 threads");
+  add_usual({.device = cpu, .threads = 1, .exact_cpu = true}, "cpu exact, 1 thread");
+  add_unusual({.device = cpu, .threads = 1}, "cpu, 1 thread");
+  add_job({.device = cpu, .threads = 2}, "cpu, 2 threads",
+          {.name = "each of 32 targets", .targets = 32, .warm_up = 130, .frames = 20});
+  if (!has_gpu()) return;
+  const Options gpu = {.device = {Device::Kind::kCuda}};
+  add_usual(gpu, "cuda");
+  add_job(gpu, "cuda", {.name = "each of 64 targets", .targets = 64, .frames = 200});
+  add_unusual(gpu, "cuda");
 }
 
 }  // namespace faf::bench

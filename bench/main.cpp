@@ -1,4 +1,6 @@
-// Runs the benchmarks and prints them as a Markdown table. Google Benchmark's flags apply.
+// Runs the benchmarks and prints them as a Markdown table. Google Benchmark's flags apply, and
+// --avx2 holds the CPU to that set.
+#include <cmath>
 #include <cstdio>
 
 #include "bench/bench.h"
@@ -11,9 +13,9 @@ class Table final : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
     for (const std::string& device : describe_devices()) std::printf("- %s\n", device.c_str());
-    std::printf("\n| %-76s | %12s | %14s | %10s |\n", "What | Device", "Time", "Rate",
+    std::printf("\n| %-76s | %12s | %14s | %10s | Note |\n", "What | Device", "Time", "Rate",
                 "Of 22.2 ms");
-    std::printf("|---|---|--:|--:|--:|\n");
+    std::printf("|---|---|--:|--:|--:|---|\n");
     return true;
   }
 
@@ -29,7 +31,7 @@ class Table final : public benchmark::BenchmarkReporter {
     const std::string name =
         run.run_name.function_name + (run.aggregate_name.empty() ? "" : ", " + run.aggregate_name);
     if (!error_of(run).empty()) {
-      std::printf("| %-76s | FAILED: %s | | |\n", name.c_str(), error_of(run).c_str());
+      std::printf("| %-76s | FAILED: %s | | | |\n", name.c_str(), error_of(run).c_str());
       failed_ = true;
       return;
     }
@@ -40,8 +42,11 @@ class Table final : public benchmark::BenchmarkReporter {
     std::pair<double, const char*> rate = {1000 / ms, "a second"};
     if (counter(kBytes, 0) > 0) rate = {counter(kBytes, 0) / ms / 1e6, "GB/s"};
     if (counter(kFlops, 0) > 0) rate = {counter(kFlops, 0) / ms / 1e6, "GFLOP/s"};
-    std::printf("| %-76s | %9.4f ms | %6.1f %-8s | %8.3f %% |\n", name.c_str(), ms, rate.first,
-                rate.second, 100 * ms / kFrameBudgetMs);
+    std::string note = run.report_label;
+    if (const double least = counter(kLeastSeconds, 0); least > 0)
+      note = std::to_string(std::lround(1e5 * least / ms)) + "% of the roofline";
+    std::printf("| %-76s | %9.4f ms | %6.1f %-8s | %8.3f %% | %s |\n", name.c_str(), ms, rate.first,
+                rate.second, 100 * ms / kFrameBudgetMs, note.c_str());
   }
 
   // The field was renamed in Google Benchmark 1.8.
@@ -62,9 +67,15 @@ class Table final : public benchmark::BenchmarkReporter {
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  if (argc == 2 && argv[1] == std::string_view("--avx2")) {
+    faf::limit_cpu(faf::CpuInstructions::kAvx2);
+  } else if (benchmark::ReportUnrecognizedArguments(argc, argv)) {
+    return 1;
+  }
   try {
     faf::bench::add_kernels();
+    faf::bench::add_networks();
+    faf::bench::add_profile();
     faf::bench::add_frames();
     faf::bench::Table table;
     benchmark::RunSpecifiedBenchmarks(&table);

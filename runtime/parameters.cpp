@@ -60,21 +60,47 @@ void check_value(const Field& field, double value) {
   throw std::invalid_argument(message.str());
 }
 
+constexpr Parameters kFast = {.crop_side = 160,
+                              .search_factor = 3.4F,
+                              .augmented_samples = 8,
+                              .fused_samples = 3,
+                              .first_cg_steps = 5,
+                              .memory_slots = 48,
+                              .learning_rate = 0.03F,
+                              .store_interval = 3,
+                              .update_cg_steps = 2,
+                              .ascent_steps = 0};
+
+// ATOM's values, with FAF's fusion and voting.
+constexpr Parameters kPaper = {.crop_side = 288,
+                               .search_factor = 5,
+                               .augmented_samples = 22,
+                               .fused_samples = 10,
+                               .first_newton_steps = 6,
+                               .first_cg_steps = 10,
+                               .memory_slots = 250,
+                               .learning_rate = 0.01F,
+                               .hard_negative_rate = 0.02F,
+                               .store_interval = 1,
+                               .update_cg_steps = 5,
+                               .ascent_steps = 5,
+                               .learned_gaussians = false,
+                               .size_rate = 1};
+
 }  // namespace
 
 Parameters Parameters::preset(std::string_view name) {
-  Parameters parameters;
-  if (name == "tuned") return parameters;
-  if (name == "fast") return {.crop_side = 160, .search_factor = 3.5F};
-  parameters.ascent_steps = 5;
-  parameters.learned_gaussians = false;
-  parameters.size_rate = 1;
-  if (name == "paper") return parameters;
-  parameters.fused_samples = 0;
-  parameters.voting = false;
-  if (name == "atom") return parameters;
-  throw std::invalid_argument("there is no preset '" + std::string(name) +
-                              "'; use tuned, paper or atom");
+  if (name == "tuned") return {};
+  if (name == "fast") return kFast;
+  if (name == "paper") return kPaper;
+  if (name != "atom") {
+    throw std::invalid_argument("there is no preset '" + std::string(name) +
+                                "'; use tuned, fast, paper or atom");
+  }
+  Parameters atom = kPaper;
+  atom.fused_samples = 0;
+  atom.voting = false;
+  return atom;
 }
 
 void Parameters::set(std::string_view name, double value) {

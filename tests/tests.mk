@@ -130,8 +130,8 @@ TIDIED := $(if $(CUDNN_HEADERS),$(TIDIED),$(filter-out %/library_backend.cpp,$(T
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.cuh,$(SOURCES)) | $(VENV)/installed \
   $(addprefix $(BUILD)/packages/,core test emulator bench lint)
 	@mkdir -p $(@D) && echo "tidy    $<"
-	@clang-tidy --quiet $< -- -DHWY_COMPILE_ONLY_STATIC \
-	  -DFAF_KERNELS_CHECKSUM=0 $(if $(filter $<,$(EMULATOR_SOURCES) $(HOST_TEST_SOURCES)),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE)) 2>/dev/null
+	@clang-tidy --quiet $< -- -DHWY_COMPILE_ONLY_STATIC -DFAF_KERNELS_CHECKSUM=0 -DFAF_CUDA_ARCHS=90 \
+	  $(if $(filter %.cu $(EMULATOR_SOURCES) $(HOST_TEST_SOURCES),$<),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE)) 2>/dev/null
 	@touch $@
 
 lint: $(TIDIED:%=$(BUILD)/tidy/%.ok)

@@ -16,8 +16,8 @@ std::unique_ptr<Backend> make_cpu_backend(ops::cpu::ThreadPool& pool,
 
 struct Gpu {
   std::string name;
-  bool supported;
-  std::string identity;  // Differs whenever the card, its driver or the kernels do.
+  std::string obstacle;  // Empty if it can be used.
+  std::string identity;  // Differs whenever the card, its driver's CUDA version or the kernels do.
 };
 
 struct GpuList {
@@ -37,7 +37,7 @@ struct CudaOptions {
 GpuList list_gpus();
 std::unique_ptr<Backend> make_cuda_backend(int index, const CudaOptions& options = {});
 
-// Throws std::runtime_error with the reason if there is no such GPU, or it is too old.
+// Throws std::runtime_error with the reason if there is no such GPU, or it cannot run the kernels.
 inline Gpu usable_gpu(int index) {
   const GpuList list = list_gpus();
   const std::string refusal = "cannot use cuda:" + std::to_string(index) + ": ";
@@ -46,14 +46,14 @@ inline Gpu usable_gpu(int index) {
     throw std::runtime_error(refusal +
                              "the last GPU is cuda:" + std::to_string(list.gpus.size() - 1));
   const Gpu& gpu = list.gpus[index];
-  if (!gpu.supported) throw std::runtime_error(refusal + gpu.name + " is older than sm_75");
+  if (!gpu.obstacle.empty()) throw std::runtime_error(refusal + gpu.name + ' ' + gpu.obstacle);
   return gpu;
 }
 
 inline std::optional<int> first_supported_gpu() {
   const std::vector<Gpu> gpus = list_gpus().gpus;
   for (int index = 0; index < std::ssize(gpus); ++index) {
-    if (gpus[index].supported) return index;
+    if (gpus[index].obstacle.empty()) return index;
   }
   return std::nullopt;
 }

@@ -60,4 +60,6 @@ void GpuCache::save() {
 
 std::string kernels_checksum() { return std::to_string(FAF_KERNELS_CHECKSUM); }
 
+std::vector<int> built_architectures() { return {FAF_CUDA_ARCHS}; }
+
 }  // namespace faf::runtime

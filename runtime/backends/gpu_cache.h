@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace faf::runtime {
 
@@ -30,5 +31,7 @@ class GpuCache {
 
 // Of the GPU code's sources and compiler settings.
 std::string kernels_checksum();
+// The Makefile's CUDA_ARCHS. The last also has PTX.
+std::vector<int> built_architectures();
 
 }  // namespace faf::runtime

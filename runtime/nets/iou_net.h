@@ -25,6 +25,9 @@ class IouNet {
                         ops::PerTarget<const ops::Box> box,
                         const Levels<ops::PerTarget<float>>& modulation) const;
 
+  Levels<Activation> append_test_maps(const Builder& builder, const Features& features,
+                                      ops::PerTarget<const ops::Box> focus) const;
+
   // The boxes to refine, and the part of the crop that they may climb in.
   struct Candidates {
     ops::PerTarget<ops::Box> boxes;
@@ -51,8 +54,7 @@ class IouNet {
   };
 
   static Level load_level(const LayerLoader& loader, int stride, int bins);
-  Levels<Activation> append_test_maps(const Builder& builder, const Features& features,
-                                      ops::PerTarget<const ops::Box> focus) const;
+
   Levels<ops::PerTarget<float>> append_channel_factors(const Builder& builder,
                                                        const Features& features,
                                                        ops::PerTarget<const ops::Box> box) const;

@@ -21,12 +21,12 @@ struct Pooling {
                                     30,    30,   -5,   10};   // empty
     boxes = awkward ? rig.array(Array::kFloat, 32,
                                 [](int target, int i) { return kAwkward[i] + target; })
-                    : boxes_near(rig, 10, {115, 110, 58, 62}, 12);
+                    : boxes_near(rig, 10, {85, 80, 50, 54}, 12);
     count = boxes.count / 4;
     for (const auto& [stride, bins] : {std::pair{8, 5}, {16, 3}}) {
       const int channels = (awkward ? 2 : 8) * stride;
-      Level level = {rig.map((awkward ? 64 : 288) / stride, (awkward ? 96 : 288) / stride, channels,
-                             rig.uniform(-1, 2)),
+      Level level = {rig.map((awkward ? 64 : kCrop) / stride, (awkward ? 96 : kCrop) / stride,
+                             channels, rig.uniform(-1, 2)),
                      {},
                      {},
                      stride,
@@ -34,7 +34,7 @@ struct Pooling {
       if (!awkward || stride == 8)
         level.factors = rig.array(Array::kFloat, bins * bins * channels, rig.uniform(0, 2));
       level.pooled = rig.array(Array::kFloat, count * bins * bins * channels, pooled_fill);
-      const double cells_in_bin = std::pow(60.0 / stride / bins + 2, 2);
+      const double cells_in_bin = std::pow(52.0 / stride / bins + 2, 2);
       rig.flops += 2 * cells_in_bin * level.pooled.count;
       levels.push_back(level);
     }

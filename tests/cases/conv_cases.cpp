@@ -190,33 +190,43 @@ Case stem(const std::string& name, int height, int width, int channels, bool tim
 }  // namespace
 
 Cases conv_cases() {
+  const int at4 = kCrop / 4;
+  const int at8 = kCrop / 8;
   const Channels half = {64, 64};
   return {
 
-      conv("first octave layer", {72, 72, {64, 0}, {32, 32}}, true),
+      conv("first octave layer", {at4, at4, {64, 0}, {32, 32}}, true),
       conv("layer1",
-           {.height = 72, .width = 72, .in = {32, 32}, .out = {32, 32}, .identity_skip = true},
+           {.height = at4, .width = at4, .in = {32, 32}, .out = {32, 32}, .identity_skip = true},
            true),
-      conv("layer2, stride 2", {72, 72, {32, 32}, half, 3, 2}, true),
-      conv("layer2", {.height = 36, .width = 36, .in = half, .out = half, .identity_skip = true},
+      conv("layer2, stride 2", {at4, at4, {32, 32}, half, 3, 2}, true),
+      conv("layer2", {.height = at8, .width = at8, .in = half, .out = half, .identity_skip = true},
            true),
       conv("layer2, high to high",
-           {.height = 36, .width = 36, .in = half, .out = {64, 0}, .paths = "hh"}, true),
+           {.height = at8, .width = at8, .in = half, .out = {64, 0}, .paths = "hh"}, true),
       conv("layer2, high to low",
-           {.height = 36, .width = 36, .in = half, .out = {0, 64}, .paths = "hl"}, true),
+           {.height = at8, .width = at8, .in = half, .out = {0, 64}, .paths = "hl"}, true),
       conv("layer2, low to high",
-           {.height = 36, .width = 36, .in = half, .out = {64, 0}, .paths = "lh"}, true),
+           {.height = at8, .width = at8, .in = half, .out = {64, 0}, .paths = "lh"}, true),
       conv("layer2, low to low",
-           {.height = 36, .width = 36, .in = half, .out = {0, 64}, .paths = "ll"}, true),
+           {.height = at8, .width = at8, .in = half, .out = {0, 64}, .paths = "ll"}, true),
       conv("layer2 plain (alpha 0)",
-           {.height = 36, .width = 36, .in = {128, 0}, .out = {128, 0}, .identity_skip = true},
+           {.height = at8, .width = at8, .in = {128, 0}, .out = {128, 0}, .identity_skip = true},
            true),
-      conv("layer3, stride 2", {36, 36, half, {128, 128}, 3, 2}, true),
+      conv("layer3, stride 2", {at8, at8, half, {128, 128}, 3, 2}, true),
       conv("layer3",
-           {.height = 18, .width = 18, .in = {128, 128}, .out = {128, 128}, .identity_skip = true},
+           {.height = kCells,
+            .width = kCells,
+            .in = {128, 128},
+            .out = {128, 128},
+            .identity_skip = true},
            true),
       conv("last octave layer",
-           {.height = 18, .width = 18, .in = {128, 128}, .out = {256, 0}, .skip = {128, 128}},
+           {.height = kCells,
+            .width = kCells,
+            .in = {128, 128},
+            .out = {256, 0},
+            .skip = {128, 128}},
            true),
       conv("uneven split", {.height = 14,
                             .width = 10,
@@ -256,7 +266,7 @@ Cases conv_cases() {
 }
 
 Cases stem_cases() {
-  return {stem("stem with max-pool", 288, 288, 64, true), stem("small stem", 12, 16, 16),
+  return {stem("stem with max-pool", kCrop, kCrop, 64, true), stem("small stem", 12, 16, 16),
           stem("ragged stem", 76, 36, 80)};
 }
 

@@ -103,11 +103,11 @@ Cases image_cases() {
   const ops::Affine upright = {{150.3F, 90.7F}, {1.2F, 0}, {0, 1.2F}};
   const ops::Affine turned = {{400, -20}, {-0.9F, 0.5F}, {0.5F, 0.9F}};
   return {
-      crop("crop, resize, normalise", {288, vga, {upright}}, true),
-      crop("augment/rotate and mirror", {288, vga, {turned}}, true),
-      crop("augment/sample fusion", {288, vga, {upright, {{100, 120}, {1.2F, 0}, {0, 1.2F}}, 0.3F}},
-           true),
-      blur("augment/blur", 288, 288, true),
+      crop("crop, resize, normalise", {kCrop, vga, {upright}}, true),
+      crop("augment/rotate and mirror", {kCrop, vga, {turned}}, true),
+      crop("augment/sample fusion",
+           {kCrop, vga, {upright, {{100, 120}, {1.2F, 0}, {0, 1.2F}}, 0.3F}}, true),
+      blur("augment/blur", kCrop, kCrop, true),
       crop("crop past every border, padded BGR",
            {32, {nullptr, 21, 13, 70, 3, {2, 1, 0}}, {{{-9.5F, -7.25F}, {1.3F, 0}, {0, 0.9F}}}}),
       crop("crop of 2 x 2 grey",

@@ -156,18 +156,22 @@ Case store(const std::string& name, const StoreShape& shape, bool timed = false)
 }  // namespace
 
 Cases learning_cases() {
-  return {
-      store("classifier/sample memory", {18, 250, 250, 40, 77, 0.25F}, true),
-      {"classifier/conjugate-gradient vectors", build_cg_step, true},
-      solve("classifier/Gauss-Newton update, 250 samples, 5 CG", {{18, 64}, 250, 250, 1, 5}, true),
-      solve("classifier/Gauss-Newton first frame, 40 samples, 1 CG", {{18, 256}, 40, 40, 1, 1},
-            true),
-      store("first sample stored", {4, 300, 40, 40, -1, 0.25F}),
-      store("sample stored above the floor", {4, 64, 50, 40, 49, 0.25F}),
-      store("sample stored without a floor", {4, 64, 64, 0, 5, 0}),
-      solve("update with empty slots", {{7, 64}, 45, 23, 1, 5}),
-      solve("update of the largest sample", {{24, 64}, 2, 2, 1, 2}),
-      solve("joint learning", {{6, 256}, 5, 5, 2, 4})};
+  return {store("classifier/sample memory",
+                {kCells, kUsual.memory_slots, kUsual.memory_slots, 25, 47, 0.25F}, true),
+          {"classifier/conjugate-gradient vectors", build_cg_step, true},
+          solve("classifier/Gauss-Newton update",
+                {{kCells, 64}, kUsual.memory_slots, kUsual.memory_slots, 1, kUsual.update_cg_steps},
+                true),
+          solve("classifier/Gauss-Newton first frame, 25 samples, 1 CG",
+                {{kCells, 256}, 25, 25, 1, 1}, true),
+          store("first sample stored", {4, 300, 40, 40, -1, 0.25F}),
+          store("sample stored above the floor", {4, 64, 50, 40, 49, 0.25F}),
+          store("sample stored without a floor", {4, 64, 64, 0, 5, 0}),
+          solve("update with empty slots", {{7, 64}, 45, 23, 1, 5}),
+          solve("update with several slots in a block", {{4, 64}, 150, 150, 1, 2}),
+          solve("update of ATOM's samples", {{18, 64}, 2, 2, 1, 2}),
+          solve("update of the largest sample", {{24, 64}, 2, 2, 1, 2}),
+          solve("joint learning", {{6, 256}, 5, 5, 2, 4})};
 }
 
 }  // namespace faf::cases

@@ -151,8 +151,8 @@ Case refine(const std::string& name, const RefineShape& shape, bool timed = fals
 }  // namespace
 
 Cases refine_cases() {
-  return {refine("iou/refinement, 1 step", {288, 64, 128, 10, 1}, true),
-          refine("iou/refinement, 5 steps", {288, 64, 128, 10, 5}, true),
+  return {refine("iou/refinement, 1 step", {kCrop, 64, 128, 10, 1}, true),
+          refine("iou/refinement, 5 steps", {kCrop, 64, 128, 10, 5}, true),
           refine("refinement that moves", {96, 16, 48, 3, 3, 20}),
           refine("refinement as ATOM ranks it", {96, 16, 16, 2, 2, 20, true}),
           refine("refinement without a step", {96, 16, 16, 2, 0}),

@@ -113,7 +113,7 @@ Values Rig::read(const Array& array, int target) const {
   return {values.begin(), values.end()};
 }
 
-void Rig::run() const {
+void run_once(runtime::Backend& backend, const runtime::Plan& plan) {
   const runtime::Program program = backend.compile(plan);
   program();
   backend.wait();
@@ -121,7 +121,7 @@ void Rig::run() const {
 
 std::string Rig::run_and_check(double least_tolerance) {
   if (expectations_.empty()) return "the case expects nothing";
-  run();
+  run_once(backend, plan);
   // The inputs are the same on every device, and some references are slow.
   static std::map<std::string, Values> known;
   for (const Expectation& expectation : expectations_) {
@@ -136,6 +136,10 @@ std::string Rig::run_and_check(double least_tolerance) {
     }
   }
   return {};
+}
+
+double Rig::largest_tolerance() const {
+  return std::ranges::max(expectations_, {}, &Expectation::tolerance).tolerance;
 }
 
 std::vector<Values> Rig::outputs() const {

@@ -73,7 +73,8 @@ class Rig {
     return backend.element_bytes() == 2 ? kHalfTolerance : kFloatTolerance;
   }
 
-  void run() const;
+  double largest_tolerance() const;
+
   // Runs the plan once. Returns what is wrong, or nothing.
   std::string run_and_check(double least_tolerance = 0);
   // What the open targets' outputs hold now.
@@ -103,6 +104,8 @@ class Rig {
   ops::Random random_ = {2027};
   std::vector<Expectation> expectations_;
 };
+
+void run_once(runtime::Backend& backend, const runtime::Plan& plan);
 
 // NaN if any value is.
 double relative_error(const Values& actual, const Values& expected);

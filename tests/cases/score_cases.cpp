@@ -93,15 +93,15 @@ void build_peaks(Rig& rig, int side, double low, double high) {
 
 Cases score_cases() {
   return {
-      {"classifier/normalise", [](Rig& rig) { build_normalise(rig, 18, false); }, true},
-      {"classifier/projection", [](Rig& rig) { build_project(rig, 324, 256); }, true},
+      {"classifier/normalise", [](Rig& rig) { build_normalise(rig, kCells, false); }, true},
+      {"classifier/projection", [](Rig& rig) { build_project(rig, kCells * kCells, 256); }, true},
       {"classifier/correlation",
        [](Rig& rig) {
-         build_correlate(rig, {18, 64});
+         build_correlate(rig, {kCells, 64});
        },
        true},
-      {"classifier/score upsampling", [](Rig& rig) { build_upsample(rig, 18, false); }, true},
-      {"classifier/peak search", [](Rig& rig) { build_peaks(rig, 288, -1, 1); }, true},
+      {"classifier/score upsampling", [](Rig& rig) { build_upsample(rig, kCells, false); }, true},
+      {"classifier/peak search", [](Rig& rig) { build_peaks(rig, kCrop, -1, 1); }, true},
       {"normalise with dropout", [](Rig& rig) { build_normalise(rig, 5, true); }},
       {"ragged projection", [](Rig& rig) { build_project(rig, 61, 48); }},
       {"largest correlation",

@@ -109,7 +109,8 @@ TEST_CASE_FIXTURE(NewMachine, "device memory is under 64 MB and 16 MB a target")
 
 TEST_CASE_FIXTURE(NewMachine, "every way of passing a frame gives the same boxes") {
   // The source is overwritten when the call returns, and its upload is left unfinished before it.
-  const auto follow = [](const auto& pass) {
+  simt::Record frame_record;
+  const auto follow = [&](const auto& pass) {
     Tracker gpu = tracker(kSmall);
     FrameSlot slot(gpu);
     Result last = {};
@@ -119,6 +120,7 @@ TEST_CASE_FIXTURE(NewMachine, "every way of passing a frame gives the same boxes
       record = {};
       if (frame == 0) gpu.add(view, kScene.truth(0));
       if (frame > 0) last = gpu.track(view)[0];
+      frame_record = record;
       std::ranges::fill(image.rgb, 0);
     }
     return last;
@@ -126,14 +128,14 @@ TEST_CASE_FIXTURE(NewMachine, "every way of passing a frame gives the same boxes
   const Result from_host = follow([](const io::Image& image, FrameSlot&) { return image.view(); });
   CHECK(demo::overlap(from_host.box, kScene.truth(2)) > 0.6F);
   const Box box = kScene.truth(2);
-  CHECK(record.pinned_upload_bytes > 3 * box.w * box.h);
-  CHECK(record.pinned_upload_bytes < 3 * 6 * box.w * box.h);
-  CHECK(record.pageable_upload_bytes == sizeof(ops::Frame));
+  CHECK(frame_record.pinned_upload_bytes > 3 * box.w * box.h);
+  CHECK(frame_record.pinned_upload_bytes < 3 * 6 * box.w * box.h);
+  CHECK(frame_record.pageable_upload_bytes == sizeof(ops::Frame));
 
   CHECK(same(from_host, follow([](const io::Image& image, FrameSlot& slot) {
                return slot.fill(image.view());
              })));
-  CHECK(record.calls == Calls{"mark", "follow", "copy", "graph", "wait"});
+  CHECK(frame_record.calls == Calls{"mark", "follow", "copy", "graph", "wait"});
 
   const runtime::DeviceMemory pixels =
       runtime::make_device_memory(size_t{3} * kScene.width * kScene.height);
@@ -147,7 +149,7 @@ TEST_CASE_FIXTURE(NewMachine, "every way of passing a frame gives the same boxes
                                 .on_gpu = true,
                                 .cuda_stream = stream.get()};
              })));
-  CHECK(record.pinned_upload_bytes == 0);
+  CHECK(frame_record.pinned_upload_bytes == 0);
 }
 
 TEST_CASE_FIXTURE(NewMachine, "an NV12 region gives what the whole frame does") {
@@ -213,7 +215,11 @@ TEST_CASE_FIXTURE(NewMachine, "what stops a GPU is named") {
   card = {.driver = 12040};
   CHECK_THROWS_WITH(
       tracker({}),
-      "cannot use cuda:0: the NVIDIA driver is for CUDA 12.4, but this build needs one for 13.0");
+      "cannot use cuda:0: the NVIDIA driver is for CUDA 12.4, but this build needs one for 13.1");
+  card = {.capability = 130, .driver = 13000};
+  CHECK_THROWS_WITH(
+      tracker({}),
+      "cannot use cuda:0: emulated on the CPU, sm_130 needs a build with CUDA_ARCHS=130");
   card = {.driver = 0};
   CHECK_THROWS_WITH(tracker({}), "cannot use cuda:0: there is no NVIDIA driver");
   for (const size_t megabytes : {1, 9, 17, 25}) {

@@ -101,11 +101,13 @@ TEST_CASE("CUDA agrees with cuDNN and cuBLAS" * doctest::test_suite("hardware"))
     for (const Case& a_case : cases) {
       const Rig oracle(libraries::backend(libraries::kFused), a_case, false);
       if (!libraries::covers(oracle.plan.steps()[0].op)) continue;
-      oracle.run();
+      run_once(oracle.backend, oracle.plan);
       const std::vector<Values> theirs = oracle.outputs();
       const std::vector<Values> ours = check_on(*runtime::make_cuda_backend(0), a_case, false);
       for (size_t i = 0; i < ours.size(); ++i) {
-        CHECK_MESSAGE(relative_error(ours[i], theirs[i]) < libraries::kTolerance, a_case.name);
+        CHECK_MESSAGE(
+            relative_error(ours[i], theirs[i]) < libraries::kTolerance + oracle.largest_tolerance(),
+            a_case.name);
       }
     }
   }

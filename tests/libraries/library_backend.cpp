@@ -4,6 +4,7 @@
 #include <cudnn.h>
 
 #include <algorithm>
+#include <iostream>
 #include <utility>
 
 #include "runtime/backends/cuda/backend.h"
@@ -29,7 +30,7 @@ void check(cublasStatus_t status) {
 class LibraryBackend final : public runtime::CudaBackend {
  public:
   explicit LibraryBackend(Fusion fusion)
-      : CudaBackend(0, {"cuDNN and cuBLAS", true, {}}),
+      : CudaBackend(0, {"cuDNN and cuBLAS", {}, {}}),
         fusion_(fusion),
         dnn_(create(cudnnCreate, cudnnDestroy)),
         blas_(create(cublasCreate, cublasDestroy)),
@@ -40,7 +41,7 @@ class LibraryBackend final : public runtime::CudaBackend {
     check(cublasSetMathMode(blas_, CUBLAS_TF32_TENSOR_OP_MATH));
     // With a workspace of its own, cuBLAS allocates nothing inside a capture.
     check(cublasSetWorkspace(blas_, workspace_, kWorkspaceBytes));
-    check(cudnnSetActivationDescriptor(relu_, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0));
+    check(cudnnSetActivationDescriptor(relu_, CUDNN_ACTIVATION_RELU, CUDNN_NOT_PROPAGATE_NAN, 0));
   }
 
   const void* pack(const ops::ConvWeights& weights) override {
@@ -186,7 +187,10 @@ class LibraryBackend final : public runtime::CudaBackend {
           conv.algorithm, workspace_, kWorkspaceBytes, keep, earlier.layout, earlier.data,
           bias.layout, bias.data, relu_, conv.out.layout, conv.out.data);
     };
-    if (call() != CUDNN_STATUS_SUCCESS) return false;
+    if (const cudnnStatus_t status = call(); status != CUDNN_STATUS_SUCCESS) {
+      std::cerr << "cuDNN left a convolution unfused: " << cudnnGetErrorString(status) << '\n';
+      return false;
+    }
     add_call([call] { check(call()); });
     return true;
   }

@@ -48,9 +48,7 @@ class Probe {
     for (const Step& step : plan.steps()) {
       Plan single;
       single.add(step);
-      const Program program = backend_.compile(single);
-      program();
-      backend_.wait();
+      cases::run_once(backend_, single);
       ops::Octaves out = {};
       if (const auto* const conv = std::get_if<ops::OctaveConv>(&step.op)) out = conv->out;
       if (const auto* const stem = std::get_if<ops::Stem>(&step.op)) out = {stem->out};

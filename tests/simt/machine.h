@@ -12,7 +12,7 @@ namespace faf::simt {
 struct Card {
   int capability = 90;
   int multiprocessors = 132;
-  int driver = 13000;
+  int driver = 13010;
   size_t memory_bytes = size_t{80} << 30U;
   bool runs_kernels = true;
   // A timing is made up from the launch's size. If this is set, its kernel also runs once.

@@ -26,6 +26,17 @@ int attribute(cudaDeviceAttr which, int index) {
   return value;
 }
 
+// Machine code runs on later cards of its generation. A newer one needs the driver to compile PTX.
+std::string obstacle(int capability) {
+  const std::vector<int> built = built_architectures();
+  if (capability < 75) return "is older than sm_75";
+  if (std::ranges::any_of(
+          built, [&](int arch) { return arch / 10 == capability / 10 && arch <= capability; }))
+    return {};
+  if (capability >= built.back() && driver_version() >= CUDART_VERSION) return {};
+  return "needs a build with CUDA_ARCHS=" + std::to_string(capability);
+}
+
 }  // namespace
 
 CudaBackend::CudaBackend(int index, const Gpu& gpu, const CudaOptions& options)
@@ -177,7 +188,7 @@ GpuList list_gpus() {
     check(cudaGetDeviceProperties(&properties, index), "describe a GPU");
     const int capability = 10 * properties.major + properties.minor;
     const std::string name = std::string(properties.name) + ", sm_" + std::to_string(capability);
-    list.gpus.push_back({name, capability >= 75,
+    list.gpus.push_back({name, obstacle(capability),
                          name + ", " + std::to_string(properties.multiProcessorCount) +
                              " SMs, card " + std::to_string(properties.pciDomainID) + ':' +
                              std::to_string(properties.pciBusID) + ", driver " +

@@ -1,5 +1,7 @@
 #include "runtime/backends/cuda/handles.h"
 
+#include <dlfcn.h>
+
 namespace faf::runtime {
 namespace {
 
@@ -21,15 +23,33 @@ std::shared_ptr<T> owned(T* handle, Release release) {
           }};
 }
 
+// The runtime cannot put back a context: cudaSetDevice would create one on the thread's default
+// GPU, or replace the application's own. So these two come from the driver, which the runtime has
+// loaded.
+struct ContextCalls {
+  int (*get)(void**) = nullptr;
+  int (*set)(void*) = nullptr;
+};
+
+const ContextCalls& context_calls() {
+  static const ContextCalls calls = [] {
+    void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (driver == nullptr) return ContextCalls{};
+    return ContextCalls{reinterpret_cast<int (*)(void**)>(dlsym(driver, "cuCtxGetCurrent")),
+                        reinterpret_cast<int (*)(void*)>(dlsym(driver, "cuCtxSetCurrent"))};
+  }();
+  return calls;
+}
+
 }  // namespace
 
-DeviceScope::DeviceScope(int index) : index_(index) {
-  check(cudaGetDevice(&previous_), "find the current GPU");
-  check(cudaSetDevice(index_), "select the GPU");
+DeviceScope::DeviceScope(int index) {
+  restores_ = context_calls().get != nullptr && context_calls().get(&previous_context_) == 0;
+  check(cudaSetDevice(index), "select the GPU");
 }
 
 DeviceScope::~DeviceScope() {
-  if (previous_ != index_) cudaSetDevice(previous_);
+  if (restores_) context_calls().set(previous_context_);
 }
 
 DeviceMemory make_device_memory(size_t bytes) {

@@ -7,7 +7,7 @@
 
 namespace faf::runtime {
 
-// Makes a GPU the calling thread's current one, and then puts back the application's choice.
+// Makes a GPU the calling thread's current one, and then puts back the application's context.
 class DeviceScope {
  public:
   explicit DeviceScope(int index);
@@ -16,8 +16,8 @@ class DeviceScope {
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  int index_;
-  int previous_ = 0;
+  void* previous_context_ = nullptr;
+  bool restores_;
 };
 
 using DeviceMemory = std::shared_ptr<std::byte>;

@@ -43,7 +43,8 @@ struct ImageView {
   size_t row_bytes = 0;             // 0 means that the rows have no padding.
   const uint8_t* chroma = nullptr;  // NV12's second plane, if it does not follow the first.
   // The pixels are in the memory of the tracker's GPU. They are read in place, once the work so far
-  // on `cuda_stream` (a cudaStream_t) is done, and are free again when the call returns.
+  // on `cuda_stream` (a cudaStream_t) is done, and are free again when the call returns. Both must
+  // be of the GPU's primary context, which is the one that the CUDA runtime uses.
   bool on_gpu = false;
   void* cuda_stream = nullptr;
 };

@@ -15,7 +15,7 @@
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(threads)
-#define CUDART_VERSION 13000
+#define CUDART_VERSION 13010
 
 inline const faf::simt::Index& threadIdx = faf::simt::position.thread;
 inline const faf::simt::Index& blockIdx = faf::simt::position.block;

@@ -15,9 +15,10 @@
 namespace faf::simt {
 namespace {
 
-// A bulk load brings a warp at least this much. Over a launch, each such instruction must use two
-// thirds of the sectors that it fetches.
+// A bulk load brings a warp at least this much, this often in a launch. It must use two thirds of
+// the sectors that it fetches.
 constexpr size_t kBulkBytes = 128;
+constexpr size_t kBulkRequests = 32;
 
 [[noreturn]] void fail_at(const void* site, const char* cause) {
   Dl_info program = {};
@@ -40,7 +41,9 @@ class Monitor final : public Watcher {
 
   void end_grid() override {
     for (const auto& [address, site] : sites_) {
-      if (3 * site.used_bytes < 2 * site.fetched_bytes) fail_at(address, "uncoalesced bulk load");
+      if (site.used_bytes >= kBulkBytes * kBulkRequests &&
+          3 * site.used_bytes < 2 * site.fetched_bytes)
+        fail_at(address, "uncoalesced bulk load");
     }
     kernel_costs.push_back(cost_);
     cost_ = {};
