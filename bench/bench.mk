@@ -1,8 +1,9 @@
 # make bench BENCH_FLAGS=--benchmark_filter=conv     times some of the kernels
 # make bench-process                                 times the whole command, with its memory
 # make bench-peers SEQUENCES=otb NANOTRACK=folder    compares with other engines and trackers
+# make gpu-model                                     counts each CUDA kernel's work, without a GPU
 
-.PHONY: bench bench-process bench-peers gpu-report gpu-bundle
+.PHONY: bench bench-process bench-peers gpu-model gpu-report gpu-bundle
 
 PACKAGES_bench := libbenchmark-dev
 BENCH := $(call objects,obj,$(filter-out %/no_gpu_probes.cpp,$(wildcard bench/*.cpp)) \
@@ -29,7 +30,13 @@ bench-peers: $(BUILD)/faftrack $(BUILD)/bench $(PEERS)/installed
 	@PYTHONPATH=$(PEERS) $(VENV)/bin/python bench/peers/compare.py $(BUILD) weights/faf.safetensors \
 	  $(if $(SEQUENCES),--sequences="$(SEQUENCES)" --nanotrack="$(NANOTRACK)")
 
-gpu-report: $(addprefix $(BUILD)/,faftrack faftrack-demo bench tests/native)
+$(BUILD)/gpu-counts: $(call objects,obj,bench/gpu_model/counts.cpp) $(SCENE) $(IO) $(MONITOR) $(MONITORED)
+	$(call link,-lboost_context)
+
+gpu-model: $(BUILD)/gpu-counts $(LIBRARY) $(VENV)/installed
+	@$(VENV)/bin/python bench/gpu_model/table.py $< $(LIBRARY) $(CUDA_TOOLS)/cuobjdump
+
+gpu-report: $(addprefix $(BUILD)/,faftrack faftrack-demo bench tests/native tests/stepped)
 	@set -o pipefail; PATH="$(dir $(NVCC)):$$PATH" bench/gpu-report $(BUILD) | tee $(BUILD)/gpu-report.md
 
 gpu-bundle: $(addprefix $(BUILD)/packages/,core test bench)

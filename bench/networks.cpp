@@ -43,6 +43,7 @@ struct Network {
   int batch;
   bool with_iou_maps = false;
   int threads = 1;
+  bool focused = false;
 };
 
 // Returns the map of the last target's features.
@@ -68,8 +69,15 @@ ops::Map build(const Network& network, int batch, runtime::Backend& backend, run
   cases::run_once(backend, cropping);
 
   const runtime::Features features = runtime::Backbone(loader).append(builder, image);
+  // What the proposals around a square target, and their climbing, can reach at most.
+  const float reach = 1.55F * cases::kCrop / cases::kUsual.search_factor;
+  const ops::Box* const focus = network.focused
+                                    ? backend.upload(std::vector{ops::Box::around(
+                                          ops::crop_middle(cases::kCrop), {reach, reach})})
+                                    : nullptr;
   if (network.with_iou_maps)
-    runtime::IouNet(loader, model.architecture(), backend).append_test_maps(builder, features, {});
+    runtime::IouNet(loader, model.architecture(), backend)
+        .append_test_maps(builder, features, {focus});
   cases::run_once(backend, plan);
   ops::Map last = features.at16.maps.high;
   last.data =
@@ -102,6 +110,7 @@ void time_network(benchmark::State& state, runtime::Backend& backend, const Netw
   if (!(error < (backend.name().ends_with("int8)") ? 0.1 : 0.02)))
     throw std::runtime_error("the features are off by " + std::to_string(error));
   time_plan(state, backend, plan);
+  if (network.focused) return;
   double flops = 0;
   for (const runtime::Step& step : plan.steps()) flops += network.batch * flops_of(step.op);
   state.counters.insert(
@@ -119,9 +128,11 @@ auto adder(const Network& network) {
 }  // namespace
 
 void add_networks() {
-  for (const int threads : {1, 2})
+  for (const int threads : {1, 2}) {
+    for_each_cpu_backend(threads, true, adder({"whole maps", false, 1, true, threads}));
     for_each_cpu_backend(threads, true,
-                         adder({"every convolution, on whole maps", false, 1, true, threads}));
+                         adder({"IoU maps under the boxes", false, 1, true, threads, true}));
+  }
   for (const int batch : {1, 64}) {
     const std::string suffix = ", batch " + std::to_string(batch);
     for_each_gpu_backend(true, adder({"octave backbone" + suffix, false, batch}));

@@ -31,6 +31,10 @@ endif
 $(BUILD)/tests/native: $(KERNEL_TESTS) $(OTHER_TESTS) $(LIBRARIES) $(SCENE) $(IO) $(LIBRARY)
 	$(call link,$(LIBRARY_LIBS))
 
+STEPPED := $(call objects,obj,tests/probe/stepped.cpp) $(IO)
+$(BUILD)/tests/stepped: $(STEPPED) $(LIBRARY)
+	$(link)
+
 $(BUILD)/tests/probe: $(PROBE) $(LIBRARY)
 	$(link)
 
@@ -78,18 +82,24 @@ $(BUILD)/tests/cuda-host: $(call objects,obj,tests/main.cpp) $(HOST_TESTS) $(SCE
 $(BUILD)/tests/faftrack-emulated: $(CLI) $(IO) $(EMULATED)
 	$(call link,-lboost_context)
 
+$(BUILD)/tests/stepped-emulated: $(STEPPED) $(EMULATED)
+	$(call link,-lboost_context)
+
 $(BUILD)/tests/probe-emulated: $(PROBE) $(EMULATED)
 	$(call link,-lboost_context)
 
 # A test writes a file with a planted fault into faults/NAME/kernels, and a kernel.cu that includes
 # the kernel. That is linked ahead of the real one.
-$(BUILD)/faults/%/kernel.o: $(BUILD)/faults/%/kernel.cu
+$(BUILD)/faults/%/watched.o: $(BUILD)/faults/%/kernel.cu
 	$(call compile,$(CXX) -iquote $(@D) $(EMULATE) $(WATCH))
 
-$(BUILD)/faults/%/tests: $(BUILD)/faults/%/kernel.o $(KERNEL_TESTS) $(NO_LIBRARIES) $(MONITOR) $(MONITORED)
+$(BUILD)/faults/%/plain.o: $(BUILD)/faults/%/kernel.cu
+	$(call compile,$(CXX) -iquote $(@D) $(EMULATE) -O2)
+
+$(BUILD)/faults/%/tests: $(BUILD)/faults/%/watched.o $(KERNEL_TESTS) $(NO_LIBRARIES) $(MONITOR) $(MONITORED)
 	$(call link,-lboost_context)
 
-$(BUILD)/faults/%/faftrack: $(BUILD)/faults/%/kernel.o $(CLI) $(IO) $(MONITOR) $(EMULATED)
+$(BUILD)/faults/%/faftrack: $(BUILD)/faults/%/plain.o $(CLI) $(IO) $(EMULATED)
 	$(call link,-lboost_context)
 
 $(BUILD)/tests/kernels: $(KERNEL_TESTS) $(NO_LIBRARIES) $(LIBRARY)
@@ -116,11 +126,15 @@ $(BUILD)/tests/fragments: tests/simt/fragments_check.cpp tests/simt/fragments.h 
 	@mkdir -p $(@D) && echo "compile $@"
 	@$(CXX) $(FLAGS) $(CUTE_INCLUDES) $< -o $@
 
+# Some toolkits lack cuobjdump and nvdisasm, so they come from pip.
+CUDA_TOOLS = $(abspath $(SITE))/nvidia/cu13/bin
+
 test-programs: $(BUILD)/faftrack $(BUILD)/faftrack-demo \
-  $(addprefix $(BUILD)/tests/,native sanitized monitored cuda-host fragments probe probe-emulated faftrack-emulated)
+  $(addprefix $(BUILD)/tests/,native sanitized monitored cuda-host fragments probe probe-emulated \
+    stepped stepped-emulated faftrack-emulated)
 
 test: test-programs $(VENV)/installed
-	@FAF_BUILD=$(BUILD) $(VENV)/bin/pytest $(PYTEST_FLAGS)
+	@FAF_BUILD=$(BUILD) FAF_CUDA_TOOLS=$(CUDA_TOOLS)  $(VENV)/bin/pytest $(PYTEST_FLAGS)
 
 # clang-tidy reads the CUDA sources as the emulator does. The stamps let make run it in parallel.
 SOURCES := $(shell find kernels runtime weights tools tests bench \

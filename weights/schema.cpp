@@ -38,8 +38,8 @@ int width(const nlohmann::json& architecture, const std::string& key) {
 }
 
 void check_ranges(const Architecture& architecture) {
-  if (architecture.preset != "tuned" && architecture.preset != "paper" &&
-      architecture.preset != "atom") {
+  if (architecture.preset != "tuned" && architecture.preset != "fast" &&
+      architecture.preset != "paper" && architecture.preset != "atom") {
     throw std::runtime_error("it names the unknown preset " + quoted(architecture.preset));
   }
   for (int i = 0; i < 3; ++i) {

@@ -36,9 +36,9 @@ def _in_new_process(engine: str, graph: Graph, cores: int) -> tuple[float, Float
         return pool.submit(time_engine, engine, graph, CORES[:cores]).result()
 
 
-def _our_network(build: Path, cores: int) -> float:
+def _our_network(build: Path, extent: str, cores: int) -> float:
     os.sched_setaffinity(0, CORES[:cores])
-    command = [str(build / "bench"), f"--benchmark_filter=network/every.*int8, {cores} thread"]
+    command = [str(build / "bench"), f"--benchmark_filter=network/{extent}.*int8, {cores} thread"]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return float(re.findall(r"([\d.]+) ms \|", output)[-1])
 
@@ -49,7 +49,9 @@ def compare_networks(build: Path, model: Path) -> None:
     times: dict[str, list[float]] = defaultdict(list)
     for _ in range(ROUNDS):
         for cores in (1, 2):
-            times["This network | faftrack, int8"].append(_our_network(build, cores))
+            for extent in ("IoU maps under the boxes", "whole maps"):
+                ms = _our_network(build, extent, cores)
+                times[f"This network | faftrack, {extent}"].append(ms)
             for engine in ENGINES:
                 milliseconds, features = _in_new_process(engine, ours, cores)
                 error = np.linalg.norm(features - expected) / np.linalg.norm(expected)

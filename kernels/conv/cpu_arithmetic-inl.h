@@ -115,16 +115,17 @@ class ByteArithmetic {
 
   // Spreads the levels over the range of these values, with one level exactly at zero.
   explicit ByteArithmetic(const Rows& values) {
-    // Two chains each, from either end, hide the latency of a comparison.
+    // Two chains each hide the latency of a comparison.
     Floats low[2] = {splat(0), splat(0)};
     Floats high[2] = {splat(0), splat(0)};
-    for (int y = 0; y < values.count; ++y) {
-      const float* const row = values[y];
-      for (int i = 0, j = values.length - kLanes; i <= j; i += kLanes, j -= kLanes) {
-        low[0] = hn::Min(low[0], load(row + i));
-        low[1] = hn::Min(low[1], load(row + j));
-        high[0] = hn::Max(high[0], load(row + i));
-        high[1] = hn::Max(high[1], load(row + j));
+    for (int y = 0; y < values.count; y += 2) {
+      const float* const rows[2] = {values[y], values[std::min(y + 1, values.count - 1)]};
+      for (int i = 0; i < values.length; i += kLanes) {
+        FAF_UNROLL
+        for (int r = 0; r < 2; ++r) {
+          low[r] = hn::Min(low[r], load(rows[r] + i));
+          high[r] = hn::Max(high[r], load(rows[r] + i));
+        }
       }
     }
     const float below = max_lane(hn::Neg(hn::Min(low[0], low[1])));
@@ -135,12 +136,15 @@ class ByteArithmetic {
   }
 
   void stage(const float* values, int count, uint8_t* staged) const {
-    const Floats zero = splat(zero_);
+    // Floats next to 2^23 are whole numbers, so the sum rounds, and its low byte is the level.
+    // Highway 1.0.3 truncates wrongly on AVX3_DL, which the build leaves out.
+    const Floats zero = splat(0x1p23F + zero_);
     const Floats to_level = splat(1 / step_);
     const hn::Rebind<uint8_t, FloatTag> bytes;
     for (int i = 0; i < count; i += kLanes) {
-      const Ints levels = hn::NearestInt(hn::MulAdd(load(values + i), to_level, zero));
-      hn::StoreU(hn::DemoteTo(bytes, levels), bytes, staged + i);
+      const auto levels = hn::BitCast(hn::RebindToUnsigned<FloatTag>(),
+                                      hn::MulAdd(load(values + i), to_level, zero));
+      hn::StoreU(hn::TruncateTo(bytes, levels), bytes, staged + i);
     }
   }
 

@@ -36,16 +36,16 @@ struct Patch {
 // The inner loop, out of line so that it has all the registers. Check its code after a change:
 // flattened into one loop, GCC 12 spills the integer sums at every step.
 // Pixel p's window starts window_at[p] bytes into the patch. The tile is [pixel][vector].
-template <int kVectors, class Arithmetic, class Word = typename Patch<Arithmetic>::Word>
-HWY_NOINLINE void sum_tile(const Patch<Arithmetic>& patch, const int* window_at,
+template <int kRows, int kVectors, class Arithmetic, class Word = typename Patch<Arithmetic>::Word>
+HWY_NOINLINE void sum_rows(const Patch<Arithmetic>& patch, const int* window_at,
                            const Word* weights, Word* HWY_RESTRICT tile) {
   using Vector = hn::Vec<typename Arithmetic::Tag>;
   const typename Arithmetic::Tag tag;
   const std::ptrdiff_t vector_step = kLanes == cpu::kPanelChannels ? patch.panel.words : kLanes;
-  const uint8_t* windows[kTileRows];
-  Vector sums[kTileRows][kVectors];
+  const uint8_t* windows[kRows];
+  Vector sums[kRows][kVectors];
   FAF_UNROLL
-  for (int p = 0; p < kTileRows; ++p) {
+  for (int p = 0; p < kRows; ++p) {
     windows[p] = patch.staged + window_at[p];
     FAF_UNROLL
     for (int v = 0; v < kVectors; ++v) sums[p][v] = hn::Zero(tag);
@@ -59,7 +59,7 @@ HWY_NOINLINE void sum_tile(const Patch<Arithmetic>& patch, const int* window_at,
       FAF_UNROLL
       for (int v = 0; v < kVectors; ++v) factors[v] = hn::LoadU(tag, weights + v * vector_step);
       FAF_UNROLL
-      for (int p = 0; p < kTileRows; ++p) {
+      for (int p = 0; p < kRows; ++p) {
         Word word;  // The stem's windows are not aligned.
         std::memcpy(&word, windows[p] + at, sizeof word);
         const Vector input = hn::Set(tag, word);
@@ -70,11 +70,20 @@ HWY_NOINLINE void sum_tile(const Patch<Arithmetic>& patch, const int* window_at,
     }
   }
   FAF_UNROLL
-  for (int p = 0; p < kTileRows; ++p) {
+  for (int p = 0; p < kRows; ++p) {
     FAF_UNROLL
     for (int v = 0; v < kVectors; ++v)
       hn::Store(sums[p][v], tag, tile + (p * kVectors + v) * kLanes);
   }
+}
+
+// The lowest tile that holds this many pixels, up to kTileRows. Under four, latency is the limit.
+template <int kVectors, class Arithmetic, class Word>
+HWY_INLINE void sum_tile(const Patch<Arithmetic>& patch, const int* window_at, int pixels,
+                         const Word* weights, Word* tile) {
+  if (pixels > kTileRows - 2) return sum_rows<kTileRows, kVectors>(patch, window_at, weights, tile);
+  if (pixels > 4) return sum_rows<kTileRows - 2, kVectors>(patch, window_at, weights, tile);
+  sum_rows<4, kVectors>(patch, window_at, weights, tile);
 }
 
 }  // namespace faf::ops::HWY_NAMESPACE

@@ -88,12 +88,20 @@ template <int kVectors, class Arithmetic>
 HWY_NOINLINE void convolve_channels(const Patch<Arithmetic>& patch, const int* window_at,
                                     const Pass pass, int channel) {
   using Word = typename Patch<Arithmetic>::Word;
+  constexpr int kLineVectors = std::min(kRowMultiple / kLanes, kVectors);
   typename Arithmetic::Decoder decoders[kVectors];
   for (int v = 0; v < kVectors; ++v) decoders[v] = patch.decoder(channel + v * kLanes);
   const Word* const weights = patch.weights_of(channel);
   for (int first = 0; first < pass.pixels; first += kTileRows) {
+    // The maps outgrow L2, so the lines of the epilogue are fetched under the sums.
+    FAF_UNROLL
+    for (int i = 0; i < kTileRows * kVectors; i += kLineVectors) {
+      const int at = pass.out_at[first + i / kVectors] + channel + i % kVectors * kLanes;
+      __builtin_prefetch(pass.out + at);
+      if (pass.residual != nullptr) __builtin_prefetch(pass.residual + at);
+    }
     HWY_ALIGN Word tile[kTileRows * kVectors * kLanes];
-    sum_tile<kVectors>(patch, window_at + first, weights, tile);
+    sum_tile<kVectors>(patch, window_at + first, pass.pixels - first, weights, tile);
     for (int p = 0; p < std::min(kTileRows, pass.pixels - first); ++p) {
       const int base_at = pass.base_at[first + p] + channel;
       const int out_at = pass.out_at[first + p] + channel;
@@ -193,7 +201,10 @@ void convolve_band(const ConvSum& sum, bool relu, int target, Region cells, Rang
 
 // Bands set the quantisation, so they follow from the shape alone. They are even, for upsampling,
 // and tall enough to repay their halo and the reading of the weights.
-int band_rows(int height) { return height <= 12 ? 12 : height < 64 ? 6 : 8; }
+int band_rows(int height) {
+  constexpr int kMostRows = 14;
+  return height <= kMostRows ? kMostRows : 2 * ceil_div(height, 2 * ceil_div(height, kMostRows));
+}
 
 // How an op's outputs are cut into tasks: first the low bands, which take longest.
 struct Tasks {

@@ -63,7 +63,8 @@ void pool_channels(const Stem& op, const Patch<Arithmetic>& patch, int first_row
         window_at[p] = 2 * ((y - first_row) * patch.row_bytes +
                             (x + p) * Stem::kInputs * value_bytes(Arithmetic::kKind));
       }
-      sum_tile<kVectors>(patch, window_at, patch.weights_of(channel), sums + x * kPixelWords);
+      sum_tile<kVectors>(patch, window_at, 2 * width - x, patch.weights_of(channel),
+                         sums + x * kPixelWords);
     }
     std::copy_n(sums, kPixelWords, sums - kPixelWords);
     const bool starts = y == first_row;

@@ -10,6 +10,11 @@ os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
 
+@pytest.fixture(autouse=True)
+def own_gpu_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(scope="session")
 def rendered(tmp_path_factory):
     """The demo's sequence: img/1.jpg to 100.jpg, and groundtruth_rect.txt."""

@@ -14,7 +14,13 @@ def cases(program, *filters):
 
 @pytest.mark.parametrize(
     ("program", "name"),
-    [*cases("native"), *cases("sanitized", "--test-suite=gpu"), *cases("fragments")],
+    [
+        *cases("native"),
+        *cases("sanitized", "--test-suite=gpu"),
+        *cases("monitored", "--test-suite=gpu"),
+        *cases("cuda-host"),
+        *cases("fragments"),
+    ],
 )
 def test_cpp(program, name):
     output = run(BUILD / "tests" / program, "--test-case=" + name.replace(",", r"\,")).stdout

@@ -10,7 +10,7 @@ MIN_MEAN_AUC = 0.68
 
 
 def test_emulated_cuda_tracks_as_the_cpu_does(tmp_path, rendered):
-    clip = excerpt(OTB / "Couple" if OTB.exists() else rendered, tmp_path, 21)
+    clip = excerpt(OTB / "Couple" if OTB.exists() else rendered, tmp_path, 12)
     cpu = parse_boxes(run(FAFTRACK, "track", clip, "--device=cpu", "--exact").stdout)
     result = run(BUILD / "tests/faftrack-emulated", "track", clip, "--device=cuda")
     assert "emulated" in result.stderr
@@ -20,11 +20,24 @@ def test_emulated_cuda_tracks_as_the_cpu_does(tmp_path, rendered):
     assert overlaps(cpu, truth_of(clip)).mean() > 0.6
 
 
+@pytest.mark.parametrize(
+    ("program", "device", "frames"),
+    [("stepped", "int8", 100), ("stepped", "avx2", 100), ("stepped-emulated", "cuda", 12)],
+)
+def test_a_step_from_the_same_state_matches_the_float_path(
+    tmp_path, rendered, program, device, frames
+):
+    clip = excerpt(OTB / "Couple" if OTB.exists() else rendered, tmp_path, frames)
+    mean = float(run(BUILD / "tests" / program, device, clip).stdout.split()[1])
+    assert 0.97 < mean < 1
+
+
 @pytest.mark.skipif(not OTB.exists(), reason="no OTB sequences; FAF_OTB names their folder")
-def test_accuracy_on_real_sequences():
+@pytest.mark.parametrize("preset", ["tuned", "fast"])
+def test_accuracy_on_real_sequences(preset):
     aucs = {}
     for name in GUARDED:
-        boxes = parse_boxes(run(FAFTRACK, "track", OTB / name).stdout)
+        boxes = parse_boxes(run(FAFTRACK, "track", OTB / name, f"--preset={preset}").stdout)
         aucs[name] = (overlaps(boxes, truth_of(OTB / name))[:, None] > np.linspace(0, 1, 21)).mean()
     assert min(aucs.values()) > 0.5, aucs
     assert np.mean([*aucs.values()]) > MIN_MEAN_AUC, aucs

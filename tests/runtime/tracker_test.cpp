@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <fstream>
+#include <thread>
 
 #include "tests/devices.h"
 #include "tests/runtime/allocations.h"
@@ -82,7 +84,9 @@ TEST_CASE("each switch changes the boxes and still tracks") {
                               {"learned_gaussians", 0},
                               {"size_rate", 1},
                               {"hann_window", 1},
-                              {"crop_side", 224},
+                              {"crop_side", 256},
+                              {"augmented_samples", 22},
+                              {"store_interval", 5},
                               {"first_frame_floor", 0.9},
                               {"train_interval", 1000},
                               {"ascent_steps", 9}}) {
@@ -161,6 +165,63 @@ TEST_CASE("pixel formats and padded rows give the same boxes") {
   CHECK(identical(run_as(PixelFormat::kBgr, {2, 1, 0}, 5), rgb));
   CHECK(identical(run_as(PixelFormat::kRgba, {0, 1, 2, 0}, 0), rgb));
   CHECK(identical(run_as(PixelFormat::kGrey, {1}, 3), run_as(PixelFormat::kRgb, {1, 1, 1}, 0)));
+}
+
+TEST_CASE("NV12 tracks as its colours do") {
+  Tracker tracker(Model::builtin(), kCpu);
+  const int pixels = kScene.width * kScene.height;
+  std::vector<uint8_t> planes(pixels * 3 / 2);
+  std::vector<Box> boxes;
+  for (const io::Image& image : frames()) {
+    for (int i = 0; i < pixels; ++i) {
+      const uint8_t* const rgb = &image.rgb[3 * i];
+      const double luma = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
+      uint8_t* const pair =
+          &planes[pixels + i / kScene.width / 2 * kScene.width + i % kScene.width / 2 * 2];
+      planes[i] = std::lround(16 + luma * 219 / 255);
+      pair[0] = std::lround(128 + (rgb[2] - luma) / 1.772 * 224 / 255);
+      pair[1] = std::lround(128 + (rgb[0] - luma) / 1.402 * 224 / 255);
+    }
+    const ImageView view = {planes.data(), kScene.width, kScene.height, PixelFormat::kNv12};
+    if (&image == frames().data()) {
+      tracker.add(view, kScene.truth(0));
+    } else {
+      boxes.push_back(tracker.track(view)[0].box);
+    }
+  }
+  CHECK(mean_overlap(boxes, run(kCpu)) > 0.93F);
+  CHECK_THROWS_WITH(tracker.track({planes.data(), 9, 8, PixelFormat::kNv12}),
+                    "an NV12 image's sides must be even, and at least 4");
+}
+
+TEST_CASE("a target among other videos follows the path that it would alone") {
+  Tracker tracker(Model::builtin(), {.device = kCpu.device, .max_targets = 3});
+  tracker.add(frames()[9].view(), kScene.truth(9), 0);
+  tracker.add(frames()[0].view(), kScene.truth(0), 2);
+  std::vector<Box> boxes;
+  for (int frame = 1; frame < kFrames; ++frame) {
+    const ImageView images[] = {frames()[9].view(), {nullptr, 0, 0}, frames()[frame].view()};
+    boxes.push_back(tracker.track_videos(images)[1].box);
+  }
+  CHECK(identical(boxes, run(kCpu)));
+  CHECK_THROWS_WITH(tracker.track(frames()[0].view()),
+                    "target 1 is in video 2, which has no image");
+}
+
+TEST_CASE("an idle tracker's threads sleep") {
+  Tracker tracker(Model::builtin(), {.device = kCpu.device, .threads = 3});
+  tracker.add(frames()[0].view(), kScene.truth(0));
+  const auto running = [] {
+    return std::ranges::count_if(std::filesystem::directory_iterator("/proc/self/task"),
+                                 [](const auto& task) {
+                                   std::string stat;
+                                   std::getline(std::ifstream(task.path() / "stat"), stat);
+                                   return stat.find(") S ") == std::string::npos;
+                                 });
+  };
+  for (int tries = 0; tries < 500 && running() > 1; ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  CHECK(running() == 1);
 }
 
 TEST_CASE("a blank frame is reported as lost and the box stays") {

@@ -123,6 +123,22 @@ void FafTracker::stop(int slot) {
   videos_[slot].reset();
 }
 
+std::vector<std::byte> FafTracker::save(int slot) const {
+  std::vector<std::byte> saved(state_.block.stride_bytes);
+  backend_.download(saved.data(), state_.block[slot], saved.size());
+  return saved;
+}
+
+void FafTracker::restore(int slot, int video, std::span<const std::byte> saved) {
+  ops::require(std::ssize(saved) == state_.block.stride_bytes, "restore",
+               "the state has another size");
+  backend_.copy(state_.block[slot], saved.data(), saved.size());
+  TargetState target = {};
+  backend_.download(&target, state_.scalars[slot]);
+  reports_[slot]->next_crop = target.window.first;
+  videos_[slot] = video;
+}
+
 void FafTracker::step(std::span<const Image> images) {
   for (int slot = 0; slot < std::ssize(videos_); ++slot) {
     const std::optional<int> video = videos_[slot];

@@ -20,6 +20,9 @@ class FafTracker {
   // The target follows the images at index `video`.
   void start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size);
   void stop(int slot);
+  // A target's whole state. Any tracker of the same model and parameters can restore it.
+  std::vector<std::byte> save(int slot) const;
+  void restore(int slot, int video, std::span<const std::byte> saved);
   // May return before the device is done.
   void step(std::span<const Image> images);
   // Waits for the step. One report for each slot, in use or not.
