@@ -115,7 +115,7 @@ $(BUILD)/obj/%.cpp.o: %.cpp $(SETTINGS)
 $(BUILD)/obj/%.cu.o: %.cu $(SETTINGS)
 	$(call compile,$(NVCC) $(NVCC_FLAGS))
 
-$(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors
+$(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors weights/histogram.safetensors
 
 # What a GPU's cache holds is only good for the code that it was found with.
 GPU_CODE := $(sort $(wildcard kernels/*/*.h kernels/*/*.cuh kernels/*/cuda_*.cpp) $(CUDA_SOURCES)) $(SETTINGS)

@@ -1,9 +1,10 @@
 # make bench BENCH_FLAGS=--benchmark_filter=conv     times some of the kernels
 # make bench-process                                 times the whole command, with its memory
 # make bench-peers SEQUENCES=otb NANOTRACK=folder    compares with other engines and trackers
+# make bench-absence SEQUENCES=otb NANOTRACK=folder  hides the target, and sees who notices
 # make gpu-model                                     counts each CUDA kernel's work, without a GPU
 
-.PHONY: bench bench-process bench-peers gpu-model gpu-report gpu-bundle
+.PHONY: bench bench-process bench-peers bench-absence gpu-model gpu-report gpu-bundle
 
 PACKAGES_bench := libbenchmark-dev
 BENCH := $(call objects,obj,$(filter-out %/no_gpu_probes.cpp,$(wildcard bench/*.cpp)) \
@@ -29,6 +30,10 @@ $(PEERS)/installed: | $(VENV)/installed
 bench-peers: $(BUILD)/faftrack $(BUILD)/bench $(PEERS)/installed
 	@PYTHONPATH=$(PEERS) $(VENV)/bin/python bench/peers/compare.py $(BUILD) weights/faf.safetensors \
 	  $(if $(SEQUENCES),--sequences="$(SEQUENCES)" --nanotrack="$(NANOTRACK)")
+
+bench-absence: $(BUILD)/faftrack $(PEERS)/installed
+	@PYTHONPATH=$(PEERS) $(VENV)/bin/python bench/peers/absence.py $(BUILD) "$(SEQUENCES)" \
+	  $(if $(NANOTRACK),--nanotrack="$(NANOTRACK)")
 
 $(BUILD)/gpu-counts: $(call objects,obj,bench/gpu_model/counts.cpp) $(SCENE) $(IO) $(MONITOR) $(MONITORED)
 	$(call link,-lboost_context)

@@ -33,11 +33,12 @@ void time_frames(benchmark::State& state, Options options, const Job& job) {
   const Clip& clip = job.clip;
   const bool on_gpu = options.device.kind == Device::Kind::kCuda;
   options.parameters = job.parameters;
+  const Model model = job.parameters.for_histograms ? Model::builtin_histogram() : Model::builtin();
   // The first tracker also brings the context and the kernels' code.
-  if (on_gpu) Tracker(Model::builtin(), options).add(clip.image(0), clip.truth(0));
+  if (on_gpu) Tracker(model, options).add(clip.image(0), clip.truth(0));
   const size_t free_before = on_gpu ? free_gpu_bytes() : 0;
   options.max_targets = job.targets;
-  Tracker tracker(Model::builtin(), options);
+  Tracker tracker(model, options);
   for (int i = 0; i < job.targets; ++i)
     tracker.add(clip.image(0), job.start.value_or(clip.truth(0)));
   int step = 0;
@@ -85,6 +86,13 @@ void add_usual(const Options& options, const std::string& device) {
 void add_unusual(const Options& options, const std::string& device) {
   const Job jobs[] = {
       {.name = "fast preset", .parameters = Parameters::preset("fast")},
+      {.name = "histogram tracker", .parameters = Parameters::preset("histogram")},
+      {.name = "lost throughout",
+       .start = Box{300, 200, 20, 20},
+       .parameters =
+           {.not_found_score = 1, .regain_score = 2, .vouching_overlap = 2, .recognition_score = 2},
+       .warm_up = 3,
+       .frames = 50},
       {.name = "paper preset", .parameters = Parameters::preset("paper"), .frames = 100},
       {"240p", {{426, 240}}},
       {"4K", {{3840, 2160}, 6}},

@@ -42,7 +42,7 @@ void add_kernels() {
   using namespace cases;
   for (const Cases& group :
        {image_cases(), stem_cases(), conv_cases(), score_cases(), learning_cases(), prroi_cases(),
-        linear_cases(), refine_cases(), vote_cases()}) {
+        linear_cases(), refine_cases(), vote_cases(), histogram_cases()}) {
     for (const Case& a_case : group) {
       if (a_case.timed) add_case(a_case);
     }

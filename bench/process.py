@@ -26,7 +26,7 @@ DISTINCT_FRAMES = 50
 
 
 def make_clip(demo: Path, folder: Path, height: int, frames: int) -> str:
-    """Plays the demo forwards and backwards, widened to 16:9 unless at 480. Returns the start box."""
+    """Plays the demo forwards and backwards. Returns the start box."""
     size = 640 if height == 480 else height * 16 // 9, height
     (folder / "img").mkdir()
     for number in range(min(frames, DISTINCT_FRAMES)):
@@ -74,10 +74,8 @@ def main() -> None:
             for cores in (1, 2):
                 runs = sorted(measure(command, cores) for _ in range(5 if frames < 100 else 1))
                 whole, frame, megabytes = runs[len(runs) // 2]
-                print(
-                    f"| {height}p, {frames} frames | {cores} | {whole:.0f} | {frame:.2f} | {megabytes:.0f} |",
-                    flush=True,
-                )
+                figures = f"{whole:.0f} | {frame:.2f} | {megabytes:.0f}"
+                print(f"| {height}p, {frames} frames | {cores} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

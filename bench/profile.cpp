@@ -1,4 +1,4 @@
-// Where a CPU frame goes: each group of ops, timed in its place in a real track.
+// Where a CPU frame goes: each group of ops, timed in its place in a real track without surveys.
 #include <chrono>
 #include <map>
 
@@ -73,7 +73,8 @@ Seconds profile(Backend& backend) {
   const auto image = [&](int step) { return describe_image(clip.image(step)); };
   Seconds seconds;
   TimingBackend timing(backend, seconds);
-  FafTracker tracker(weights::ModelFile(weights::builtin_faf_model()), timing, {}, 1, 0);
+  FafTracker tracker(weights::ModelFile(weights::builtin_faf_model()), timing, {.max_sweeps = 0}, 1,
+                     0);
   const Box first = clip.truth(0);
   const ops::Box box = {first.x, first.y, first.w, first.h};
   tracker.start(0, 0, image(0), box.centre(), box.size());

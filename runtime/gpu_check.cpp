@@ -4,7 +4,8 @@
 
 #include "runtime/backends/backends.h"
 #include "runtime/backends/gpu_cache.h"
-#include "runtime/trackers/faf/faf_tracker.h"
+#include "runtime/nets/backbone.h"
+#include "runtime/trackers/algorithm.h"
 
 namespace faf::runtime {
 namespace {
@@ -80,24 +81,28 @@ float root_mean_square_error(const std::vector<ops::Half>& a, const std::vector<
   return std::sqrt(sum / static_cast<float>(a.size()));
 }
 
-// Every kernel of both plans has a say in the last report. The solves are short, as rounding
-// differences grow with their length.
+// The solves are short, as rounding differences grow with their length.
+constexpr Parameters kShortSolves = {.crop_side = kSide,
+                                     .search_factor = 2,
+                                     .augmented_samples = 2,
+                                     .fused_samples = 1,
+                                     .first_newton_steps = 2,
+                                     .first_cg_steps = 3,
+                                     .memory_slots = 16,
+                                     .learning_rate = 0.3F,
+                                     .store_interval = 1,
+                                     .train_interval = 1,
+                                     .update_cg_steps = 2,
+                                     .ascent_steps = 1,
+                                     .size_rate = 1};
+
+// Every kernel of a first frame and of a later one has a say in the last report.
 ops::Report track(const weights::ModelFile& model, Backend& backend) {
-  FafTracker tracker(model, backend,
-                     {.crop_side = kSide,
-                      .search_factor = 2,
-                      .augmented_samples = 2,
-                      .fused_samples = 1,
-                      .first_newton_steps = 2,
-                      .first_cg_steps = 3,
-                      .memory_slots = 16,
-                      .learning_rate = 0.3F,
-                      .store_interval = 1,
-                      .train_interval = 1,
-                      .update_cg_steps = 2,
-                      .ascent_steps = 1,
-                      .size_rate = 1},
-                     1, 0);
+  Parameters parameters = kShortSolves;
+  parameters.for_histograms = model.architecture().histogram.has_value();
+  parameters.not_found_score = -1;
+  const std::unique_ptr<Algorithm> made = make_algorithm(model, backend, parameters, 1, 0);
+  Algorithm& tracker = *made;
   tracker.start(0, 0, Picture(0).image(), Picture::centre(0), Picture::kTargetSize);
   ops::Report report = {};
   for (int frame = 1; frame <= kFrames; ++frame) {
@@ -126,13 +131,17 @@ void check_gpu(int index, ops::cpu::ThreadPool& pool) {
     demand(error < kFeatureTolerance, "with tile " + std::to_string(tile) +
                                           " its features are off by " + std::to_string(error));
   }
-  const ops::Report right = track(model, *cpu);
-  const ops::Report found = track(model, *make_cuda_backend(index));
-  const float agreement = overlap(ops::Box::around(found.centre, found.size),
-                                  ops::Box::around(right.centre, right.size));
-  demand(agreement > kLeastOverlap, "the boxes overlap by " + std::to_string(agreement));
-  demand(std::abs(found.score - right.score) < kScoreTolerance,
-         "it scores " + std::to_string(found.score) + " for " + std::to_string(right.score));
+  for (const weights::ModelFile& tracked :
+       {model, weights::ModelFile(weights::builtin_histogram_model())}) {
+    const ops::Report right = track(tracked, *cpu);
+    const ops::Report found = track(tracked, *make_cuda_backend(index));
+    const float agreement = overlap(ops::Box::around(found.centre, found.size),
+                                    ops::Box::around(right.centre, right.size));
+    demand(agreement > kLeastOverlap, "the boxes overlap by " + std::to_string(agreement));
+    demand(std::abs(found.peak_score - right.peak_score) < kScoreTolerance,
+           "it scores " + std::to_string(found.peak_score) + " for " +
+               std::to_string(right.peak_score));
+  }
 }
 
 void check_gpu_once(int index, ops::cpu::ThreadPool& pool) {

@@ -9,6 +9,10 @@ Model Model::builtin() {
   return Model(std::make_shared<weights::ModelFile>(weights::builtin_faf_model()));
 }
 
+Model Model::builtin_histogram() {
+  return Model(std::make_shared<weights::ModelFile>(weights::builtin_histogram_model()));
+}
+
 Model Model::load(const std::filesystem::path& path) {
   try {
     return Model(std::make_shared<weights::ModelFile>(weights::ModelFile::read(path)));
@@ -28,9 +32,19 @@ std::string Model::description() const {
   }
   const weights::Architecture& a = file_->architecture();
   std::ostringstream text;
-  text << "FAF, format " << weights::kFormatVersion << ", ResNet-18 with octave shares "
-       << a.alphas[0] << '/' << a.alphas[1] << '/' << a.alphas[2] << ", IoU maps of " << a.test8
-       << " and " << a.test16 << " channels, " << count << " weights, preset " << a.preset;
+  text << (a.histogram ? "histogram" : "FAF") << ", format " << weights::kFormatVersion << ", ";
+  if (a.histogram && a.histogram->alexnet) {
+    text << "AlexNet, ";
+  } else {
+    text << "ResNet-18 with octave shares " << a.alphas[0] << '/' << a.alphas[1] << '/'
+         << a.alphas[2] << ", ";
+  }
+  if (a.histogram) {
+    text << a.histogram->codewords << " codewords, ";
+  } else {
+    text << "IoU maps of " << a.test8 << " and " << a.test16 << " channels, ";
+  }
+  text << count << " weights, preset " << a.preset;
   return text.str();
 }
 

@@ -20,6 +20,7 @@ using P = Parameters;
 constexpr Field kFields[] = {
     {"crop_side", &P::crop_side, 96, 384, 32},
     {"search_factor", &P::search_factor, 2, 10},
+    {"context_margin", &P::context_margin, 0, 1},
     {"hann_window", &P::hann_window, 0, 1},
     {"not_found_score", &P::not_found_score, -1, 1},
     {"distractor_ratio", &P::distractor_ratio, 0, 100},
@@ -45,6 +46,22 @@ constexpr Field kFields[] = {
     {"voting", &P::voting, 0, 1},
     {"learned_gaussians", &P::learned_gaussians, 0, 1},
     {"size_rate", &P::size_rate, 0, 1},
+    {"max_sweeps", &P::max_sweeps, 0, 64},
+    {"drop_ratio", &P::drop_ratio, 0, 1},
+    {"regain_score", &P::regain_score, -1, 2},
+    {"vouching_overlap", &P::vouching_overlap, 0.01F, 2},
+    {"recognition_score", &P::recognition_score, 0.01F, 2},
+    {"lookalike_margin", &P::lookalike_margin, -1, 2},
+    {"score_bias", &P::score_bias, -100, 100},
+    {"score_per_peak", &P::score_per_peak, -100, 100},
+    {"score_per_overlap", &P::score_per_overlap, -100, 100},
+    {"lost_score_bias", &P::lost_score_bias, -100, 100},
+    {"scale_crops", &P::scale_crops, 0, 1},
+    {"scale_step", &P::scale_step, 1, 1.5F},
+    {"scale_penalty", &P::scale_penalty, 0, 1},
+    {"window_influence", &P::window_influence, 0, 1},
+    {"aspect_share", &P::aspect_share, 0, 1},
+    {"sharpness", &P::sharpness, 0.1F, 1e4F},
 };
 
 void check_value(const Field& field, double value) {
@@ -85,7 +102,42 @@ constexpr Parameters kPaper = {.crop_side = 288,
                                .update_cg_steps = 5,
                                .ascent_steps = 5,
                                .learned_gaussians = false,
-                               .size_rate = 1};
+                               .size_rate = 1,
+                               .max_sweeps = 0};
+
+constexpr Parameters kHistogram = {.for_histograms = true,
+                                   .crop_side = 160,
+                                   .search_factor = 3.8F,
+                                   .not_found_score = 0.4F,
+                                   .distractor_ratio = 100,
+                                   .hard_negative_ratio = 100,
+                                   .learning_rate = 0.002F,
+                                   .store_interval = 1,
+                                   .proposals = 1,
+                                   .size_rate = 0.3F,
+                                   .regain_score = 0.5F,
+                                   .recognition_score = 0.65F,
+                                   .lookalike_margin = 0.06F,
+                                   .window_influence = 0.07F};
+
+// The author's values. 256 pixels hold the 255 that the network reads, and 127 the target's
+// context.
+constexpr Parameters kDcht = {.for_histograms = true,
+                              .crop_side = 256,
+                              .search_factor = 256.0F / 127,
+                              .context_margin = 0.5F,
+                              .not_found_score = -1,
+                              .distractor_ratio = 100,
+                              .hard_negative_ratio = 100,
+                              .learning_rate = 0.001F,
+                              .store_interval = 1,
+                              .proposals = 1,
+                              .size_rate = 0.64F,
+                              .max_sweeps = 0,
+                              .scale_crops = true,
+                              .scale_step = 1.05F,
+                              .window_influence = 0.25F,
+                              .sharpness = 100};
 
 }  // namespace
 
@@ -93,9 +145,11 @@ Parameters Parameters::preset(std::string_view name) {
   if (name == "tuned") return {};
   if (name == "fast") return kFast;
   if (name == "paper") return kPaper;
+  if (name == "histogram") return kHistogram;
+  if (name == "dcht") return kDcht;
   if (name != "atom") {
     throw std::invalid_argument("there is no preset '" + std::string(name) +
-                                "'; use tuned, fast, paper or atom");
+                                "'; use tuned, fast, paper, atom, histogram or dcht");
   }
   Parameters atom = kPaper;
   atom.fused_samples = 0;

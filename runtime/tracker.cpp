@@ -8,7 +8,7 @@
 #include "runtime/backends/backends.h"
 #include "runtime/cores.h"
 #include "runtime/gpu_check.h"
-#include "runtime/trackers/faf/faf_tracker.h"
+#include "runtime/trackers/algorithm.h"
 
 namespace faf {
 namespace {
@@ -40,9 +40,10 @@ constexpr ops::Vec2 kHalfPixel = {0.5F, 0.5F};
 Result to_result(int target, const ops::Report& report) {
   const ops::Box box = ops::Box::around(report.centre + kHalfPixel, report.size);
   Status status = Status::kTracked;
-  if (report.verdict == ops::Verdict::kUncertain) status = Status::kUncertain;
+  if (report.verdict == ops::Verdict::kUncertain || report.chance < 0.5F)
+    status = Status::kUncertain;
   if (report.verdict == ops::Verdict::kNotFound) status = Status::kLost;
-  return {target, {box.x, box.y, box.w, box.h}, ops::clamp(report.score, 0, 1), status};
+  return {target, {box.x, box.y, box.w, box.h}, report.chance, status};
 }
 
 }  // namespace
@@ -70,7 +71,7 @@ struct Tracker::Parts {
       : pool(options.threads > 0 ? options.threads
                                  : std::min(runtime::usable_cores(), kMaxDefaultThreads)),
         backend(make_backend(options, pool)),
-        algorithm(model, *backend, parameters, options.max_targets, options.seed),
+        algorithm(make_algorithm(model, *backend, parameters, options.max_targets, options.seed)),
         images(options.max_targets) {
     results.reserve(options.max_targets);
   }
@@ -79,7 +80,7 @@ struct Tracker::Parts {
 
   ops::cpu::ThreadPool pool;
   std::unique_ptr<runtime::Backend> backend;
-  runtime::FafTracker algorithm;
+  std::unique_ptr<runtime::Algorithm> algorithm;
   std::vector<runtime::Image> images;  // For each video.
   std::vector<Result> results;
 };
@@ -101,18 +102,18 @@ int Tracker::add(const ImageView& image, const Box& box, int video) {
   runtime::check_box(box, image);
   check_range("video", video, 0, parts_->slots() - 1);
   int target = 0;
-  while (target < parts_->slots() && parts_->algorithm.video_of(target)) ++target;
+  while (target < parts_->slots() && parts_->algorithm->video_of(target)) ++target;
   if (target == parts_->slots())
     throw std::invalid_argument("the tracker already has max_targets targets");
   const ops::Box start = {box.x, box.y, box.w, box.h};
-  parts_->algorithm.start(target, video, first, start.centre() - kHalfPixel, start.size());
+  parts_->algorithm->start(target, video, first, start.centre() - kHalfPixel, start.size());
   return target;
 }
 
 void Tracker::remove(int target) {
-  if (target < 0 || target >= parts_->slots() || !parts_->algorithm.video_of(target))
+  if (target < 0 || target >= parts_->slots() || !parts_->algorithm->video_of(target))
     throw std::invalid_argument("there is no target " + std::to_string(target));
-  parts_->algorithm.stop(target);
+  parts_->algorithm->stop(target);
 }
 
 std::span<const Result> Tracker::track(const ImageView& image, const SideWork& meanwhile) {
@@ -122,7 +123,7 @@ std::span<const Result> Tracker::track(const ImageView& image, const SideWork& m
 
 std::span<const Result> Tracker::track_videos(std::span<const ImageView> images,
                                               const SideWork& meanwhile) {
-  runtime::FafTracker& algorithm = parts_->algorithm;
+  runtime::Algorithm& algorithm = *parts_->algorithm;
   for (int target = 0; target < parts_->slots(); ++target) {
     const std::optional<int> video = algorithm.video_of(target);
     if (!video) continue;

@@ -2,20 +2,25 @@
 
 asm(R"(
   .pushsection .rodata
+  .irp name, faf, histogram
   .balign 64
-  .globl faf_model_begin, faf_model_end
-  .hidden faf_model_begin, faf_model_end
-faf_model_begin:
-  .incbin "weights/faf.safetensors"
-faf_model_end:
+  .globl faf_\name\()_begin, faf_\name\()_end
+  .hidden faf_\name\()_begin, faf_\name\()_end
+faf_\name\()_begin:
+  .incbin "weights/\name\().safetensors"
+faf_\name\()_end:
+  .endr
   .popsection
 )");
 
-extern "C" {
-extern const std::byte faf_model_begin[];
-extern const std::byte faf_model_end[];
+extern "C" const std::byte faf_faf_begin[], faf_faf_end[], faf_histogram_begin[],
+    faf_histogram_end[];
+
+namespace faf::weights {
+
+std::span<const std::byte> builtin_faf_model() { return {faf_faf_begin, faf_faf_end}; }
+std::span<const std::byte> builtin_histogram_model() {
+  return {faf_histogram_begin, faf_histogram_end};
 }
 
-std::span<const std::byte> faf::weights::builtin_faf_model() {
-  return {faf_model_begin, faf_model_end};
-}
+}  // namespace faf::weights

@@ -23,7 +23,8 @@ class ModelFile {
   Architecture architecture_;
 };
 
-// weights/faf.safetensors, as linked into the library.
+// weights/faf.safetensors and weights/histogram.safetensors, as linked into the library.
 std::span<const std::byte> builtin_faf_model();
+std::span<const std::byte> builtin_histogram_model();
 
 }  // namespace faf::weights

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <stdexcept>
 
 namespace faf::weights {
@@ -37,9 +38,23 @@ int width(const nlohmann::json& architecture, const std::string& key) {
   return static_cast<int>(value);
 }
 
+HistogramLayers histogram_layers(const nlohmann::json& json) {
+  const HistogramLayers layers = {json.at("trunk") == "alexnet", !json.at("histograms").get<bool>(),
+                                  width(json, "codewords"), json.at("depths") == 2 ? 2 : 1};
+  const bool known = layers.alexnet ? layers.codewords == 512 && layers.depths == 2
+                                    : json.at("trunk") == "octave" &&
+                                          (layers.codewords == 64 || layers.codewords == 128 ||
+                                           layers.codewords == 256);
+  if (!known || json.at("depths") != layers.depths)
+    throw std::runtime_error("its trunk or its histogram layers are unknown");
+  return layers;
+}
+
 void check_ranges(const Architecture& architecture) {
-  if (architecture.preset != "tuned" && architecture.preset != "fast" &&
-      architecture.preset != "paper" && architecture.preset != "atom") {
+  const auto presets = architecture.histogram
+                           ? std::set<std::string>{"histogram", "dcht"}
+                           : std::set<std::string>{"tuned", "fast", "paper", "atom"};
+  if (!presets.contains(architecture.preset)) {
     throw std::runtime_error("it names the unknown preset " + quoted(architecture.preset));
   }
   for (int i = 0; i < 3; ++i) {
@@ -77,8 +92,44 @@ class Listing {
     tensors[name + ".bias"] = {outputs};
   }
 
+  void unpadded(const std::string& name, int inputs, int outputs, int size) {
+    tensors[name + ".weight"] = {outputs, size, size, inputs};
+    tensors[name + ".bias"] = {outputs};
+  }
+
   std::map<std::string, Shape> tensors;
 };
+
+void list_backbone(const Architecture& architecture, Listing& list) {
+  Split in = {kStageChannels[0]};
+  list.conv("backbone.stem", {3}, in, 7);
+  for (int stage = 0; stage < 3; ++stage) {
+    const std::string name = "backbone.layer" + std::to_string(stage + 1);
+    const Split split = stage_split(architecture, stage);
+    list.block(name + ".0", in, split, split);
+    list.block(name + ".1", split, split, stage == 2 ? Split{kFeatureChannels} : split);
+    in = split;
+  }
+}
+
+void list_histogram_net(const Architecture& architecture, Listing& list) {
+  const HistogramLayers& layers = *architecture.histogram;
+  list.tensors["resemblance.weights"] = {layers.codewords};
+  list.tensors["resemblance.logit"] = {2};
+  if (layers.alexnet) {
+    list.unpadded("conv1", 3, 96, 11);
+    list.unpadded("conv2", 48, 256, 5);
+    list.unpadded("conv3", 256, 384, 3);
+    list.unpadded("conv4", 192, 384, 3);
+    list.unpadded("bof1", 256, 256, 5);
+    list.unpadded("bof2", 384, 256, 3);
+    return;
+  }
+  list_backbone(architecture, list);
+  const Split split8 = stage_split(architecture, 1);
+  list.conv("codewords.0", {split8.high, kFeatureChannels}, {layers.codewords / layers.depths}, 3);
+  if (layers.depths == 2) list.conv("codewords.1", split8, {layers.codewords / 2}, 3);
+}
 
 }  // namespace
 
@@ -90,16 +141,28 @@ Architecture read_architecture(const std::map<std::string, std::string>& metadat
   }
   if (entry(metadata, "tracker") == "none")
     throw std::runtime_error("it is a backbone for training, not a tracker");
-  if (const std::string& tracker = entry(metadata, "tracker"); tracker != "faf") {
+  const std::string& tracker = entry(metadata, "tracker");
+  if (tracker != "faf" && tracker != "histogram") {
     throw std::runtime_error("it is for the unknown tracker " + quoted(tracker));
   }
   try {
     const auto json = nlohmann::json::parse(entry(metadata, "architecture"));
-    Architecture architecture = {
-        json.at("alphas"),    width(json, "reference8"), width(json, "reference16"),
-        width(json, "test8"), width(json, "test16"),     width(json, "hidden"),
-        json.at("template"),  json.at("gaussians"),      json.at("pixel_mean"),
-        json.at("pixel_std"), entry(metadata, "preset")};
+    Architecture architecture = {};
+    architecture.alphas = json.at("alphas");
+    architecture.pixel_mean = json.at("pixel_mean");
+    architecture.pixel_std = json.at("pixel_std");
+    architecture.preset = entry(metadata, "preset");
+    if (tracker == "histogram") {
+      architecture.histogram = histogram_layers(json);
+    } else {
+      architecture.reference8 = width(json, "reference8");
+      architecture.reference16 = width(json, "reference16");
+      architecture.test8 = width(json, "test8");
+      architecture.test16 = width(json, "test16");
+      architecture.hidden = width(json, "hidden");
+      architecture.has_template = json.at("template");
+      architecture.has_gaussians = json.at("gaussians");
+    }
     check_ranges(architecture);
     return architecture;
   } catch (const nlohmann::json::exception& error) {
@@ -112,15 +175,11 @@ std::map<std::string, Shape> expected_tensors(const Architecture& architecture) 
   const Split split8 = stage_split(a, 1);
   const Split split16 = {kFeatureChannels};
   Listing list;
-  Split in = {kStageChannels[0]};
-  list.conv("backbone.stem", {3}, in, 7);
-  for (int stage = 0; stage < 3; ++stage) {
-    const std::string name = "backbone.layer" + std::to_string(stage + 1);
-    const Split split = stage_split(a, stage);
-    list.block(name + ".0", in, split, split);
-    list.block(name + ".1", split, split, stage == 2 ? split16 : split);
-    in = split;
+  if (a.histogram) {
+    list_histogram_net(a, list);
+    return list.tensors;
   }
+  list_backbone(a, list);
   list.conv("iou.reference8", split8, {a.reference8}, 3);
   list.conv("iou.reference16", split16, {a.reference16}, 3);
   list.dense("iou.summary8", kReferenceBins8 * kReferenceBins8 * a.reference8, a.test8);

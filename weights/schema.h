@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "weights/safetensors.h"
@@ -15,13 +16,19 @@ inline constexpr int kBins8 = 5;
 inline constexpr int kBins16 = 3;
 inline constexpr int kReferenceBins8 = 3;
 
-// tools/python/faftrack/nets/architecture.py explains the fields.
+// tools/python/faftrack/nets/architecture.py explains the fields of these two.
+struct HistogramLayers {
+  bool alexnet, plain;
+  int codewords, depths;
+};
+
 struct Architecture {
   std::array<double, 3> alphas;
   int reference8, reference16, test8, test16, hidden;
   bool has_template, has_gaussians;
   std::array<float, 3> pixel_mean, pixel_std;
   std::string preset;  // The online parameters that the model tracks with by default.
+  std::optional<HistogramLayers> histogram;  // With these, there is no IoU predictor.
 };
 
 // Throws std::runtime_error if the metadata is not of a model that this release can run.

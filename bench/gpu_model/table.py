@@ -1,4 +1,4 @@
-"""Prints a frame's kernels: the emulator's counts, nvcc's resources, and an estimate for an H100."""
+"""A frame's kernels: the emulator's counts, nvcc's resources, and an estimate for an H100."""
 
 import argparse
 import re
@@ -56,11 +56,12 @@ def main() -> None:
         flops = products * 2 * 16 * 8 * 16
         seconds = LATENCY + max(flops / FLOPS, requested / BYTES) / min(blocks, MULTIPROCESSORS)
         total += seconds * (1 + len(repeats))
-        name = re.sub(r"<<(.*)>>", r"<\1>", names[address]).replace("true", "deep")
+        name = re.sub(r"<<(.*)>>", r"<\1>", names[address])
         print(
             f"| `{name}`{f' x {1 + len(repeats)}' if repeats else ''} | {blocks} | {threads} "
             f"| {registers} | {shared / 1024:.0f} | {occupancy(threads, registers, shared):.0%} "
-            f"| {flops / 1e6:.0f} | {requested / 1e3:.0f} | {distinct / 1e3:.0f} | {seconds * 1e6:.1f} |"
+            f"| {flops / 1e6:.0f} | {requested / 1e3:.0f} | {distinct / 1e3:.0f} "
+            f"| {seconds * 1e6:.1f} |"
         )
     print(f"\n{len(launches)} launches, estimated at {total * 1e6:.0f} µs")
 

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from engines import ENGINES, time_engine
 from graph import Floats, Graph, atom_graph, model_graph
-from trackers import run_faftrack, run_opencv, success_auc, truth_of
+from trackers import run_faftrack, run_opencv, sequences_in, success_auc, truth_of
 
 ROUNDS = 3
 CROP_SIDE = 224  # The default preset's, on which `make bench` times the network.
@@ -26,6 +26,7 @@ OURS = {
     "faftrack": (1, []),
     "faftrack, two cores": (2, []),
     "faftrack, fast": (1, ["--preset=fast"]),
+    "faftrack, histogram": (1, ["--model=histogram"]),
     "faftrack, AVX2": (1, ["--instructions=avx2"]),
     "faftrack, fast, AVX2": (1, ["--preset=fast", "--instructions=avx2"]),
 }
@@ -71,13 +72,13 @@ def compare_trackers(build: Path, folder: Path, nanotrack: Path) -> dict[str, tu
     aucs: dict[str, list[float]] = defaultdict(list)
     seconds: dict[str, float] = defaultdict(float)
     frames = 0
-    for sequence in sorted(path.parent for path in folder.glob("*/groundtruth_rect.txt")):
+    for sequence in sequences_in(folder):
         truth, tracks = truth_of(sequence), {}
         for name, (cores, flags) in OURS.items():
             os.sched_setaffinity(0, CORES[:cores])
-            tracks[name], images = run_faftrack(build / "faftrack", sequence, flags)
-        tracks["NanoTrack"] = run_opencv(nanotrack, images, truth[0])
-        tracks["CSRT"] = run_opencv(None, images, truth[0])
+            tracks[name] = run_faftrack(build / "faftrack", sequence, flags)
+        tracks["NanoTrack"] = run_opencv(nanotrack, sequence)
+        tracks["CSRT"] = run_opencv(None, sequence)
         frames += len(truth)
         for name, track in tracks.items():
             aucs[name].append(success_auc(track.boxes, truth))
@@ -109,7 +110,7 @@ def main() -> None:
     parser.add_argument("--sequences", type=Path, help="a folder of OTB sequences")
     parser.add_argument("--nanotrack", type=Path, help="the folder of NanoTrack v2's two models")
     arguments = parser.parse_args()
-    if arguments.sequences and not list(arguments.sequences.glob("*/groundtruth_rect.txt")):
+    if arguments.sequences and not sequences_in(arguments.sequences):
         parser.error(f"{arguments.sequences} has no sequence with a groundtruth_rect.txt")
     if arguments.sequences and not (
         arguments.nanotrack and any(arguments.nanotrack.glob("*.onnx"))

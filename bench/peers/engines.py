@@ -74,7 +74,7 @@ def _pytorch(graph: Graph, threads: int) -> Run:
         return torch.from_numpy(values).contiguous(memory_format=layout)
 
     ops: dict[str, Callable[..., torch.Tensor]] = {
-        "Conv": lambda n, *inputs: f.conv2d(*inputs[:3], stride=n.stride, padding=n.size // 2),  # type: ignore[misc]
+        "Conv": lambda n, x, kernel, bias: f.conv2d(x, kernel, bias, n.stride, n.size // 2),
         "MaxPool": lambda _, x: f.max_pool2d(x, 3, 2, 1),
         "AveragePool": lambda _, x: f.avg_pool2d(x, 2),
         "Resize": lambda _, x, __: f.interpolate(x, scale_factor=2),

@@ -1,6 +1,6 @@
 """Runs faftrack and OpenCV's trackers over OTB sequences, decoding included."""
 
-import re
+import json
 import subprocess
 import time
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ Boxes = NDArray[np.float64]
 @dataclass
 class Track:
     boxes: Boxes
+    scores: NDArray[np.float64]
+    lost: NDArray[np.bool_]
     seconds: float
 
 
@@ -27,25 +29,41 @@ def truth_of(sequence: Path) -> Boxes:
     return parse_boxes((sequence / "groundtruth_rect.txt").read_text())
 
 
-def success_auc(boxes: Boxes, truth: Boxes) -> float:
+def sequences_in(folder: Path) -> list[Path]:
+    return sorted(path.parent for path in folder.glob("*/groundtruth_rect.txt"))
+
+
+def frames_of(sequence: Path) -> list[Path]:
+    """Those that the truth is for. OTB's David starts late, and a few others end early."""
+    images = sorted((sequence / "img").glob("*.jpg"), key=lambda path: int(path.stem))
+    count = len(truth_of(sequence))
+    return images[-count:] if sequence.name == "David" else images[:count]
+
+
+def overlaps(boxes: Boxes, truth: Boxes) -> NDArray[np.float64]:
     ends = np.minimum(boxes[:, :2] + boxes[:, 2:], truth[:, :2] + truth[:, 2:])
     common = (ends - np.maximum(boxes[:, :2], truth[:, :2])).clip(0).prod(1)
-    overlaps = common / (boxes[:, 2:].prod(1) + truth[:, 2:].prod(1) - common).clip(1e-9)
-    return float((overlaps[:, None] > np.linspace(0, 1, 21)).mean())
+    return np.asarray(common / (boxes[:, 2:].prod(1) + truth[:, 2:].prod(1) - common).clip(1e-9))
 
 
-def run_faftrack(binary: Path, sequence: Path, flags: list[str]) -> tuple[Track, list[Path]]:
-    """Times the whole process. Also returns the frames that the truth is for."""
+def success_auc(boxes: Boxes, truth: Boxes) -> float:
+    return float((overlaps(boxes, truth)[:, None] > np.linspace(0, 1, 21)).mean())
+
+
+def run_faftrack(binary: Path, sequence: Path, flags: list[str]) -> Track:
+    """Times the whole process."""
+    command = [str(binary), "track", str(sequence), "--device=cpu", "--format=jsonl", *flags]
     started = time.perf_counter()
-    command = [str(binary), "track", str(sequence), "--device=cpu", *flags]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    track = Track(parse_boxes(result.stdout), time.perf_counter() - started)
-    images = sorted((sequence / "img").glob("*.jpg"), key=lambda path: int(path.stem))
-    first = images.index(sequence / "img" / re.findall(r"from (\S+) on", result.stderr)[0])
-    return track, images[first : first + len(track.boxes)]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    seconds = time.perf_counter() - started
+    rows = [json.loads(line) for line in output.splitlines()]
+    boxes, scores, status = (
+        np.array([row[key] for row in rows]) for key in ("box", "score", "status")
+    )
+    return Track(boxes, scores, status == "lost", seconds)
 
 
-def run_opencv(nanotrack: Path | None, frames: list[Path], start: Boxes) -> Track:
+def run_opencv(nanotrack: Path | None, sequence: Path) -> Track:
     """NanoTrack from the folder of its two models, or else CSRT. Loading them is not timed."""
     cv2.setNumThreads(1)
     if nanotrack is None:
@@ -55,10 +73,14 @@ def run_opencv(nanotrack: Path | None, frames: list[Path], start: Boxes) -> Trac
         settings.backbone = str(next(nanotrack.glob("*backbone*.onnx")))
         settings.neckhead = str(next(nanotrack.glob("*head*.onnx")))
         tracker = cv2.TrackerNano.create(settings)
+    first, *later = frames_of(sequence)
+    boxes, scores = [tuple(round(value) for value in truth_of(sequence)[0])], [1.0]
     started = time.perf_counter()
-    boxes = [tuple(round(value) for value in start)]
-    tracker.init(cv2.imread(str(frames[0])), boxes[0])
-    for frame in frames[1:]:
+    tracker.init(cv2.imread(str(first)), boxes[0])
+    for frame in later:
         found, box = tracker.update(cv2.imread(str(frame)))
         boxes.append(box if found else boxes[-1])
-    return Track(np.array(boxes, float), time.perf_counter() - started)
+        # NanoTrack always reports success, and CSRT has nothing else to report.
+        scores.append(float(found) if nanotrack is None else tracker.getTrackingScore())
+    seconds = time.perf_counter() - started
+    return Track(np.array(boxes, float), np.array(scores), np.array(scores) < 0.5, seconds)

@@ -61,7 +61,7 @@ struct Tile {
 struct Term {
   Map in;  // Already pooled.
   const uint4* weights;
-  int size, stride, steps;
+  int size, stride, pad, steps;
   int per_channels, per_size;  // Reciprocals, times 2^kTapShift and rounded up.
   bool upsampled;
 };
@@ -124,8 +124,8 @@ __device__ __forceinline__ void load_cells(const Term& term, int step,
   for (int pass = 0; pass < T::kPasses; ++pass) {
     const Quad& quad = quads[pass];
     const int row = pass * T::kRowsAtOnce + thread() / T::kChunks;
-    const int top = (quad.y >> halve) * term.stride + tap_y - term.size / 2;
-    const int left = (quad.x >> halve) * term.stride + tap_x - term.size / 2;
+    const int top = (quad.y >> halve) * term.stride + tap_y - term.pad;
+    const int left = (quad.x >> halve) * term.stride + tap_x - term.pad;
     const int first =
         ((quad.target * in.height + top) * in.width + left - tap) * in.channels + depth;
 #pragma unroll

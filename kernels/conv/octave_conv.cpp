@@ -23,20 +23,23 @@ void add_terms(const Octaves& in, const OctaveKernel& kernel, const Octaves& out
                                       .pool = plain ? 1 : 1 << std::max(octaves, 0),
                                       .size = kernel.size,
                                       .stride = plain ? kernel.stride : 1,
-                                      .upsampled = octaves < 0};
+                                      .upsampled = octaves < 0,
+                                      .pad = kernel.padded ? kernel.size / 2 : 0};
   }
 }
 
 void check_term(const ConvTerm& term, const Map& out) {
   const Map& in = term.in;
-  require(term.size % 2 == 1 && term.size <= 5, kName, "the kernel size must be 1, 3 or 5");
+  require(term.size >= 1 && term.size <= 6 && (term.size % 2 == 1 || term.pad == 0), kName,
+          "the kernel size must be up to 6, and odd if it is padded");
   require(in && in.channels % kRowMultiple == 0, kName, "input channels must be a multiple of 16");
   require(in.channels <= kMaxChannels && in.width * in.channels <= kMaxRowElements, kName,
           "the input is too wide");
   require(in.height % term.pool == 0 && in.width % term.pool == 0, kName,
           "a pooled map must have even sides");
   const auto reached = [&](int side) {
-    return ceil_div(side / term.pool, term.stride) * (term.upsampled ? 2 : 1);
+    return ceil_div(side / term.pool + 2 * term.pad - term.size + 1, term.stride) *
+           (term.upsampled ? 2 : 1);
   };
   require(reached(in.height) == out.height && reached(in.width) == out.width, kName,
           "the output's size does not follow from the input's");

@@ -123,6 +123,7 @@ Output bind(const ConvSum& sum, Layer& layer, PooledMaps& maps) {
                        .weights = static_cast<const uint4*>(term.weights),
                        .size = term.size,
                        .stride = term.stride,
+                       .pad = term.pad,
                        .steps = steps,
                        .per_channels = ceil_div(1 << kTapShift, term.in.channels / kRowMultiple),
                        .per_size = ceil_div(1 << kTapShift, term.size),

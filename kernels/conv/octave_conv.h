@@ -28,6 +28,7 @@ struct OctaveKernel {
   int size = 0;
   int stride = 1;
   const void* paths[2][2] = {};  // Packed weights, [from][to]. A null path is left out.
+  bool padded = true;            // Only an ordinary convolution can do without.
 };
 
 struct OctaveConv {
@@ -50,6 +51,7 @@ struct ConvTerm {
   const void* weights;
   int pool, size, stride;
   bool upsampled;
+  int pad;
 };
 
 // One output frequency as a sum of terms. The upsampled ones come first.

@@ -142,12 +142,13 @@ Patch<Arithmetic> stage(const ConvTerm& term, int target, Region reached, cpu::S
 template <class Arithmetic>
 void add_term(const ConvTerm& term, int target, Region cells, Range channels, const Pass& pass,
               cpu::Scratch scratch) {
-  const int pad = term.size / 2;
-  const Patch<Arithmetic> patch = stage<Arithmetic>(
-      term, target,
-      {cells.left * term.stride - pad, cells.top * term.stride - pad,
-       (cells.right - 1) * term.stride + pad + 1, (cells.bottom - 1) * term.stride + pad + 1},
-      scratch);
+  const int pad = term.pad;
+  const Patch<Arithmetic> patch =
+      stage<Arithmetic>(term, target,
+                        {cells.left * term.stride - pad, cells.top * term.stride - pad,
+                         (cells.right - 1) * term.stride - pad + term.size,
+                         (cells.bottom - 1) * term.stride - pad + term.size},
+                        scratch);
   const Layout windows = {patch.row_bytes * term.stride,
                           term.in.channels * value_bytes(Arithmetic::kKind) * term.stride};
   const int* const window_at = windows.starting_at(cells).offsets(cells, scratch);

@@ -52,7 +52,7 @@ __global__ void crop_kernel(const __grid_constant__ Crop op) {
   const auto x = static_cast<float>(pixel % op.out.width);
   const auto y = static_cast<float>(row);
   const Frame& frame = *op.frame[target()];
-  const Window& window = *op.window[target()];
+  const Window window = op.window_of(target());
   float colour[kImageChannels] = {};
   add_sample(frame, window.first(x, y), window.share, colour);
   if (window.share < 1) add_sample(frame, window.second(x, y), 1 - window.share, colour);

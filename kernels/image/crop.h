@@ -45,6 +45,11 @@ struct Affine {
   Vec2 origin, right, down;
 
   FAF_HD Vec2 operator()(float x, float y) const { return origin + right * x + down * y; }
+  // Spans `factor` times as much, around the same middle.
+  FAF_HD Affine zoomed(float factor, int side) const {
+    const float shift = static_cast<float>(side - 1) / 2 * (1 - factor);
+    return {(*this)(shift, shift), right * factor, down * factor};
+  }
 };
 
 struct Window {
@@ -60,6 +65,12 @@ struct Crop {
   Map out;
   float gain[3];
   float offset[3];
+  float zoom = 1;  // Of the first window.
+
+  FAF_HD Window window_of(int target) const {
+    const Window& given = *window[target];
+    return {given.first.zoomed(zoom, out.width), given.second, given.share};
+  }
 };
 
 // The part of a whole frame that a crop reads. It is never empty, and NV12 can be cut along it.

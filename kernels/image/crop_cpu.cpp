@@ -94,7 +94,7 @@ HWY_INLINE void add_sample(const Frame& frame, const Affine& map, Floats x, floa
 
 void gather_rows(const Crop& op, int target, int first, int end) {
   const Frame frame = *op.frame[target];
-  const Window window = *op.window[target];
+  const Window window = op.window_of(target);
   for (int y = first; y < end; ++y) {
     float* const out = op.out.of<float>(target) + y * op.out.width * kImageChannels;
     for (int x = 0; x < op.out.width; x += kLanes) {
@@ -140,7 +140,7 @@ void blend_rows(const uint8_t* upper, const uint8_t* lower, float share, int cou
 
 void blend_lines(const Crop& op, int target, int first, int end, cpu::Scratch scratch) {
   const Frame frame = *op.frame[target];
-  const Affine map = op.window[target]->first;
+  const Affine map = op.window_of(target).first;
   const int width = op.out.width;
   auto* const columns = scratch.take<int>(width);
   auto* const shares = scratch.take<float>(width);
@@ -185,7 +185,7 @@ void crop_band(const Crop& op, int target, int band, [[maybe_unused]] cpu::Scrat
   const int first = band * kBandRows;
   const int end = std::min(first + kBandRows, op.out.height);
 #if HWY_TARGET != HWY_SCALAR
-  if (suits_lines(*op.frame[target], *op.window[target]))
+  if (suits_lines(*op.frame[target], op.window_of(target)))
     return blend_lines(op, target, first, end, scratch);
 #endif
   gather_rows(op, target, first, end);

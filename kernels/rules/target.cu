@@ -13,6 +13,7 @@ __global__ void rule_kernel(const __grid_constant__ Rule op) {
 
 }  // namespace
 
+void launch(const Sweep& op, cuda::Context& context) { context.launch(rule_kernel<Sweep>, op, 1); }
 void launch(const Localise& op, cuda::Context& context) {
   context.launch(rule_kernel<Localise>, op, 1);
 }

@@ -1,103 +1,20 @@
-// A target's scalar state, and the decisions that ATOM takes on it. They run on the device, so a
-// frame never waits for the host.
+// The decisions of a frame: ATOM's, and those of losing and finding a target. They run on the
+// device, so a frame never waits for the host.
 #pragma once
 
-#include "kernels/image/crop.h"
-#include "kernels/learn/sample_store.h"
-#include "kernels/rules/random.h"
+#include "kernels/rules/state.h"
 #include "kernels/score/peaks.h"
 
 namespace faf::ops {
 
-enum class Verdict { kNormal, kHardNegative, kUncertain, kNotFound };
-
-struct TargetRules {
-  int crop_side;
-  int cell_side;        // Crop pixels in a cell of the scores.
-  float search_factor;  // The crop's side over the root of the target's area.
-  float not_found_score, distractor_ratio, hard_negative_ratio;
-  float displacement_limit;  // As a share of half the crop.
-  float learning_rate, hard_negative_rate;
-  int store_interval, train_interval;
-  int proposals;
-  float focus_margin;  // How far past the proposals a box may climb, as a share of the target.
-  float size_rate;     // How much of a change in size is taken at once.
-
-  int sample_side() const { return crop_side / cell_side; }
-  // A quarter of the target's side, in cells.
-  float label_sigma() const { return static_cast<float>(sample_side()) / (4 * search_factor); }
+// Takes in the peaks of one tile, and aims the next tile or, at a lead, the frame's own crop.
+struct Sweep {
+  Batch batch;
+  TargetRules rules;
+  PerTarget<TargetState> state;
+  PerTarget<const Frame> frame;
+  PerTarget<const Peaks> peaks;
 };
-
-struct TargetState {
-  // Gates. All zero in a free slot.
-  int active, found, store, train;
-
-  int frame;  // Frames since the first.
-  int newest_slot;
-  Random random;
-  Vec2 centre, size;
-  Vec2 min_size;
-  float max_aspect;
-
-  // The crop that the next frame is searched in.
-  Vec2 crop_centre;
-  float crop_scale;  // Frame pixels in a crop pixel.
-  Window window;
-  Vec2 mask_size;
-
-  // This frame's findings.
-  Verdict verdict;
-  float peak_score;
-  Box focus;  // In the crop. The IoU predictor looks nowhere else.
-  Lesson lesson;
-};
-
-struct Report {
-  Vec2 centre, size;
-  float score;
-  Verdict verdict;
-  Affine next_crop;
-};
-
-FAF_HD inline Vec2 crop_middle(int side) { return Vec2{1, 1} * (static_cast<float>(side - 1) / 2); }
-
-FAF_HD inline void aim_crop(TargetState& state, const TargetRules& rules) {
-  const float scale = rules.search_factor * sqrtf(state.size.x * state.size.y) /
-                      static_cast<float>(rules.crop_side);
-  state.crop_centre = state.centre;
-  state.crop_scale = scale;
-  state.window = {{state.centre - crop_middle(rules.crop_side) * scale, {scale, 0}, {0, scale}}};
-  state.mask_size = state.size * (2.2F / scale);
-}
-
-inline TargetState new_target(Vec2 centre, Vec2 size, const TargetRules& rules) {
-  TargetState state = {};
-  state.active = 1;
-  state.newest_slot = -1;
-  state.centre = centre;
-  state.size = size;
-  state.min_size = {fminf(size.x, 4), fminf(size.y, 4)};
-  // ATOM drops boxes thinner than 6 to 1, which would freeze a target that starts thinner.
-  state.max_aspect = fmaxf(6, 1.5F * fmaxf(size.x / size.y, size.y / size.x));
-  aim_crop(state, rules);
-  return state;
-}
-
-// The target's displacement from the crop's middle, in crop pixels.
-FAF_HD inline Vec2 displacement(const TargetState& state) {
-  return (state.centre - state.crop_centre) * (1 / state.crop_scale);
-}
-
-FAF_HD inline Box box_in_crop(const TargetState& state, const TargetRules& rules) {
-  return Box::around(crop_middle(rules.crop_side) + displacement(state),
-                     state.size * (1 / state.crop_scale));
-}
-
-// Where the scores should peak, in cells, for a target at this displacement.
-FAF_HD inline Vec2 label_centre(Vec2 moved, const TargetRules& rules) {
-  return (moved + Vec2{0.5F, 0.5F} * static_cast<float>(rules.crop_side)) *
-         (1 / static_cast<float>(rules.cell_side));
-}
 
 // Moves the target to the scores' peak, judges the frame, and proposes boxes to refine.
 struct Localise {
@@ -117,6 +34,9 @@ struct Conclude {
   PerTarget<const Frame> frame;
   PerTarget<const Box> refined;
   PerTarget<Report> report;
+  // Each proposal's row starts with 2 IoU - 1, as predicted. A tracker may have none.
+  PerTarget<const float> predictions = {};
+  int predictions_per_box = 0;
 };
 
 FAF_HD inline Vec2 displacement(const Peak& peak, const TargetRules& rules) {
@@ -168,14 +88,119 @@ FAF_HD inline Box propose(const Box& box, int count, Random& random, Box* propos
   return all;
 }
 
+FAF_HD inline float reach(const TargetState& state) { return sqrtf(state.size.x * state.size.y); }
+
+FAF_HD inline float useful_side(const TargetState& state, const TargetRules& rules) {
+  return Look::kUsefulShare * static_cast<float>(rules.crop_side) * state.crop_scale;
+}
+
+FAF_HD inline Look look_at(Vec2 centre, const Peaks& peaks, const TargetState& state,
+                           const TargetRules& rules) {
+  const auto sighting = [&](const Peak& peak) {
+    return Sighting{centre + displacement(peak, rules) * state.crop_scale, peak.score};
+  };
+  return {centre, useful_side(state, rules), {sighting(peaks.first), sighting(peaks.second)}};
+}
+
+FAF_HD inline void aim_tile(TargetState& state, const Frame& frame, const TargetRules& rules) {
+  Lookout& lookout = state.lookout;
+  const Tiles tiles(frame.whole_size, useful_side(state, rules));
+  int& tile = lookout.lost_frames > 0 ? lookout.swept : lookout.surveyed;
+  lookout.tile_centre = tiles.centre(tile);
+  lookout.window = window_at(lookout.tile_centre, state.crop_scale, rules);
+  tile = (tile + 1) % tiles.count();
+}
+
+FAF_HD inline void apply(const Sweep& op, int target) {
+  TargetState& state = *op.state[target];
+  Lookout& lookout = state.lookout;
+  const Look look = look_at(lookout.tile_centre, *op.peaks[target], state, op.rules);
+  if (--lookout.sweeps > 0) aim_tile(state, *op.frame[target], op.rules);
+  if (lookout.lost_frames == 0) {
+    lookout.survey = look;
+    return;
+  }
+  lookout.lookalikes.doubt(look);
+  for (const Sighting& peak : look.peaks) {
+    if (!(peak.score >= op.rules.not_found_score)) continue;
+    const bool convincing = peak.score >= op.rules.recognition_score;
+    // A lookalike has had some frames to move since its tile was last swept.
+    const bool explained =
+        lookout.lookalikes.explain(peak, 2 * reach(state), op.rules.lookalike_margin, convincing);
+    if (convincing && !explained && peak.score > lookout.lead.score) lookout.lead = peak;
+  }
+  if (lookout.lead.score > 0) aim_crop(state, lookout.lead.centre, op.rules);
+}
+
+// ATOM's judgement of the peaks that may be the target.
+FAF_HD inline Judgement judge_with_lookout(Peaks peaks, TargetState& state,
+                                           const TargetRules& rules) {
+  Lookout& lookout = state.lookout;
+  const Look look = look_at(state.crop_centre, peaks, state, rules);
+  const bool lost = lookout.lost_frames > 0;
+  const auto admitted = [&](const Sighting& peak) {
+    const bool near = length(peak.centre - state.centre) < reach(state);
+    if (lookout.lead.score > 0 && peak.score < rules.recognition_score) return false;
+    return (near && !lost) ||
+           !lookout.lookalikes.explain(peak, reach(state), rules.lookalike_margin, false);
+  };
+  if (!admitted(look.peaks[0])) {
+    if (!admitted(look.peaks[1])) return {Verdict::kNotFound, peaks.first};
+    peaks = {peaks.second, {}};
+  }
+  const Judgement judgement = judge(peaks, rules);
+  // Without a firm hold on the target, the other peak could be the target.
+  if (judgement.verdict != Verdict::kNotFound && judgement.peak.score >= rules.recognition_score) {
+    const Vec2 centre = state.crop_centre + displacement(judgement.peak, rules) * state.crop_scale;
+    if (lookout.survey.side > 0)
+      lookout.lookalikes.learn(lookout.survey, centre, reach(state), rules.not_found_score);
+    lookout.lookalikes.learn(look, centre, reach(state), rules.not_found_score);
+  }
+  return judgement;
+}
+
+// Decides how many tiles the next frame looks at.
+FAF_HD inline void plan_lookout(TargetState& state, const Frame& frame, const TargetRules& rules) {
+  constexpr int kPatience = 2;         // Lost frames before the first sweep.
+  constexpr int kFramesForAPass = 6;   // As far as max_sweeps allows.
+  constexpr int kSurveyInterval = 32;  // The first frames, up to so many, survey a tile each.
+  Lookout& lookout = state.lookout;
+  const int tiles = Tiles(frame.whole_size, useful_side(state, rules)).count();
+  lookout.lost_frames = state.found != 0                  ? 0
+                        : lookout.lost_frames < kPatience ? lookout.lost_frames + 1
+                                                          : kPatience;
+  constexpr float kRiseRate = 0.05F;
+  constexpr float kFallRate = 0.005F;
+  if (state.found == 0) {
+    lookout.usual_score *= 1 - kFallRate;
+  } else {
+    lookout.usual_score += (state.peak_score - lookout.usual_score) *
+                           fmaxf(kRiseRate, 1 / static_cast<float>(state.frame));
+  }
+  lookout.lead = {};
+  lookout.survey = {};
+  int wanted = lookout.lost_frames < kPatience ? 0 : ceil_div(tiles, kFramesForAPass);
+  if (state.found != 0) {
+    lookout.swept = 0;
+    lookout.lookalikes.accounted = 0;
+    const bool early = state.frame < kSurveyInterval && state.frame <= tiles;
+    wanted = early || state.frame % kSurveyInterval == 0 ? 1 : 0;
+  }
+  lookout.sweeps = wanted < rules.max_sweeps ? wanted : rules.max_sweeps;
+  if (lookout.sweeps > 0) aim_tile(state, frame, rules);
+}
+
 FAF_HD inline void apply(const Localise& op, int target) {
   TargetState& state = *op.state[target];
-  const Judgement judgement = judge(*op.peaks[target], op.rules);
+  const Judgement judgement = op.rules.max_sweeps > 0
+                                  ? judge_with_lookout(*op.peaks[target], state, op.rules)
+                                  : judge(*op.peaks[target], op.rules);
   state.verdict = judgement.verdict;
   state.peak_score = judgement.peak.score;
   state.found = judgement.verdict == Verdict::kNotFound ? 0 : 1;
   if (state.found == 0) return;
   const Vec2 centre = state.crop_centre + displacement(judgement.peak, op.rules) * state.crop_scale;
+
   state.centre = kept_in_view(centre, state.size, *op.frame[target]);
   const Box box = box_in_crop(state, op.rules);
   Random random = state.random;
@@ -195,23 +220,57 @@ FAF_HD inline void take_box(TargetState& state, const Box& in_crop, const Frame&
   state.centre = kept_in_view(centre, state.size, frame);
 }
 
-FAF_HD inline void apply(const Conclude& op, int target) {
-  TargetState& state = *op.state[target];
-  const Box& refined = *op.refined[target];
-  if (state.found != 0 && refined.w > 0) take_box(state, refined, *op.frame[target], op.rules);
-
-  const bool hard = state.verdict == Verdict::kHardNegative;
-  state.frame += 1;
-  const bool due = state.frame % op.rules.store_interval == 0;
-  state.store = hard || (due && state.verdict == Verdict::kNormal) ? 1 : 0;
-  state.train = hard || state.frame % op.rules.train_interval == 0 ? 1 : 0;
-  state.lesson = {label_centre(displacement(state), op.rules),
-                  hard ? op.rules.hard_negative_rate : op.rules.learning_rate};
-  aim_crop(state, op.rules);
-  *op.report[target] = {state.centre, state.size, state.peak_score, state.verdict,
-                        state.window.first};
+// The best proposal's IoU as predicted, or 0.
+FAF_HD inline float predicted_overlap(const Conclude& op, int target) {
+  float best = -1;
+  for (int i = 0; op.predictions && op.state[target]->found != 0 && i < op.rules.proposals; ++i)
+    best = fmaxf(best, op.predictions[target][i * op.predictions_per_box]);
+  return (fminf(best, 1) + 1) / 2;
 }
 
+// A peak far under the usual ones, or a low one after a loss, may be a blurred target or
+// background. The box follows it either way, but it counts only if that box looks right.
+FAF_HD inline void doubt_weak_peak(TargetState& state, float predicted, const TargetRules& rules) {
+  const Lookout& lookout = state.lookout;
+  const bool weak = state.peak_score < rules.drop_ratio * lookout.usual_score ||
+                    (lookout.lost_frames > 0 && state.peak_score < rules.regain_score);
+  if (rules.max_sweeps == 0 || !weak || predicted >= rules.vouching_overlap) return;
+  state.verdict = Verdict::kNotFound;
+  state.found = 0;
+}
+
+FAF_HD inline float chance_of_overlap(const TargetState& state, float predicted,
+                                      const TargetRules& rules) {
+  const float logit = state.found == 0
+                          ? rules.lost_score_bias
+                          : rules.score_bias + rules.score_per_peak * fminf(state.peak_score, 1) +
+                                rules.score_per_overlap * predicted;
+  return 1 / (1 + expf(-logit));
+}
+
+FAF_HD inline void apply(const Conclude& op, int target) {
+  TargetState& state = *op.state[target];
+  const float predicted = predicted_overlap(op, target);
+  doubt_weak_peak(state, predicted, op.rules);
+  const Box& refined = *op.refined[target];
+  // A box that is not at the chosen peak belongs to a lookalike.
+  if (state.found != 0 && refined.w > 0 && overlap(refined, state.focus) > 0)
+    take_box(state, refined, *op.frame[target], op.rules);
+
+  const bool hard = state.verdict == Verdict::kHardNegative;
+  state.frame += state.found;
+  const bool due = state.frame % op.rules.store_interval == 0;
+  state.store = hard || (due && state.verdict == Verdict::kNormal) ? 1 : 0;
+  state.train = hard || state.frame % op.rules.train_interval == 0 ? state.found : 0;
+  state.seen = box_in_crop(state, op.rules);
+  state.lesson = {label_centre(displacement(state), op.rules),
+                  hard ? op.rules.hard_negative_rate : op.rules.learning_rate};
+  aim_crop(state, state.centre, op.rules);
+  plan_lookout(state, *op.frame[target], op.rules);
+  *op.report[target] = report_of(state, chance_of_overlap(state, predicted, op.rules));
+}
+
+inline void check(const Sweep& /*op*/) {}
 inline void check(const Localise& op) {
   require(op.rules.proposals > 0, "localise", "it needs a proposal");
 }
@@ -220,8 +279,10 @@ inline void check(const Conclude& op) {
           "the intervals must be positive");
 }
 
+void run(const Sweep& op, cpu::Context& context);
 void run(const Localise& op, cpu::Context& context);
 void run(const Conclude& op, cpu::Context& context);
+void launch(const Sweep& op, cuda::Context& context);
 void launch(const Localise& op, cuda::Context& context);
 void launch(const Conclude& op, cuda::Context& context);
 

@@ -51,6 +51,23 @@ ConvLayer LayerLoader::conv(const std::string& name, int stride, const std::stri
           outputs(name + ".hl")};
 }
 
+ops::OctaveKernel LayerLoader::unpadded_kernel(const std::string& name, const Slice& slice) const {
+  const weights::Shape& shape = model_.tensors().at(name + ".weight").shape;
+  const auto size = static_cast<int>(shape[1]);
+  const std::vector<float> all = floats(name + ".weight");
+  std::vector<float> values;
+  for (int i = 0; i < slice.outputs * size * size; ++i) {
+    const auto first =
+        all.begin() + (slice.first_output * size * size + i) * shape[3] + slice.first_input;
+    values.insert(values.end(), first, first + slice.inputs);
+  }
+  return {size, 1, {{backend_.pack({values, slice.outputs, size, slice.inputs})}}, false};
+}
+
+const float* LayerLoader::bias(const std::string& name, const Slice& slice) const {
+  return backend_.upload(floats(name + ".bias")) + slice.first_output;
+}
+
 ops::DenseLayer LayerLoader::dense(const std::string& name) const {
   const int count = outputs(name + ".weight");
   return {.weights = backend_.upload(floats(name + ".weight")),
@@ -62,9 +79,9 @@ ops::DenseLayer LayerLoader::dense(const std::string& name) const {
 
 Activation Builder::crop(ops::PerTarget<const ops::Frame> frames,
                          ops::PerTarget<const ops::Window> windows, int side,
-                         const weights::Architecture& architecture) const {
+                         const weights::Architecture& architecture, float zoom) const {
   Activation image = pool.take(batch.size, side, ops::kImageChannels);
-  ops::Crop op = {batch, frames, windows, image.maps.high, {}, {}};
+  ops::Crop op = {batch, frames, windows, image.maps.high, {}, {}, zoom};
   for (int c = 0; c < 3; ++c) {
     op.gain[c] = 1 / (255 * architecture.pixel_std[c]);
     op.offset[c] = -architecture.pixel_mean[c] / architecture.pixel_std[c];
@@ -75,13 +92,15 @@ Activation Builder::crop(ops::PerTarget<const ops::Frame> frames,
 
 Activation Builder::conv(const ConvLayer& layer, const Activation& in, const Activation& skip,
                          const ops::Focus& focus) const {
-  Activation out = pool.take(batch.size, in.maps.high.width / layer.kernel.stride,
+  const int lost_cells = layer.kernel.padded ? 0 : layer.kernel.size - 1;
+  Activation out = pool.take(batch.size, (in.maps.high.width - lost_cells) / layer.kernel.stride,
                              layer.high_channels, layer.low_channels);
   plan.add(layer.name, ops::OctaveConv{.batch = batch,
                                        .in = in.maps,
                                        .kernel = layer.kernel,
                                        .out = out.maps,
                                        .bias = layer.bias,
+                                       .relu = layer.relu,
                                        .skip = skip.maps,
                                        .skip_kernel = layer.shortcut,
                                        .focus = focus});

@@ -15,6 +15,7 @@ struct ConvLayer {
   ops::OctaveKernel shortcut;  // Of size 0 if there is none.
   const float* bias;           // The shortcut's is added in.
   int high_channels, low_channels;
+  bool relu = true;
 };
 
 // Widths come from the file, which the schema has already checked.
@@ -26,6 +27,12 @@ class LayerLoader {
   std::vector<float> floats(const std::string& name) const;
   ConvLayer conv(const std::string& name, int stride = 1, const std::string& shortcut = {},
                  int shortcut_stride = 1) const;
+  // One group's share of a plain convolution without padding: these outputs, from these inputs.
+  struct Slice {
+    int first_output, outputs, first_input, inputs;
+  };
+  ops::OctaveKernel unpadded_kernel(const std::string& name, const Slice& slice) const;
+  const float* bias(const std::string& name, const Slice& slice) const;
   // Its in and out are left for the plan to fill in.
   ops::DenseLayer dense(const std::string& name) const;
 
@@ -54,8 +61,8 @@ struct Builder {
   // Normalised as the model expects.
   Activation crop(ops::PerTarget<const ops::Frame> frames,
                   ops::PerTarget<const ops::Window> windows, int side,
-                  const weights::Architecture& architecture) const;
-  // With a ReLU, after adding `skip` if there is one.
+                  const weights::Architecture& architecture, float zoom = 1) const;
+  // After adding `skip` if there is one.
   Activation conv(const ConvLayer& layer, const Activation& in, const Activation& skip = {},
                   const ops::Focus& focus = {}) const;
 };

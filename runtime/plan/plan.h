@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "kernels/conv/octave_conv.h"
+#include "kernels/conv/shrink.h"
 #include "kernels/conv/stem.h"
+#include "kernels/histogram/histograms.h"
+#include "kernels/histogram/match.h"
 #include "kernels/image/blur.h"
 #include "kernels/image/crop.h"
 #include "kernels/iou/prroi.h"
@@ -29,7 +32,8 @@ using Op = std::variant<ops::Crop, ops::Blur, ops::Stem, ops::OctaveConv, ops::N
                         ops::Project, ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise,
                         ops::PrRoiPool, ops::PrRoiGradient, ops::Dense, ops::DenseBackward,
                         ops::RefineBoxes, ops::VoteBoxes, ops::Conclude, ops::StoreSample,
-                        ops::FilterProduct, ops::CgStep>;
+                        ops::FilterProduct, ops::CgStep, ops::Sweep, ops::MaxPool, ops::FoldPixels,
+                        ops::Histograms, ops::Resemble, ops::MatchTemplate, ops::BlendTemplate>;
 
 struct Step {
   std::string name;

@@ -22,5 +22,6 @@ Cases prroi_cases();
 Cases refine_cases();
 Cases vote_cases();
 Cases learning_cases();
+Cases histogram_cases();
 
 }  // namespace faf::cases

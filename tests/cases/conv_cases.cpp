@@ -22,6 +22,7 @@ struct ConvShape {
   int skip_stride = 1;
   std::string_view paths = "hh hl lh ll";
   bool focused = false;
+  bool padded = true;
 };
 
 struct Maps {
@@ -98,12 +99,15 @@ void keep_outside_focus(const Grid& before, int target, Grid& grid) {
 }
 
 Made add_layer(Rig& rig, const ConvShape& shape, const Made& in) {
-  const int height = ops::ceil_div(shape.height, shape.stride);
-  const int width = ops::ceil_div(shape.width, shape.stride);
+  const int height =
+      shape.padded ? ops::ceil_div(shape.height, shape.stride) : shape.height - shape.size + 1;
+  const int width =
+      shape.padded ? ops::ceil_div(shape.width, shape.stride) : shape.width - shape.size + 1;
   const Maps out(rig, height, width, shape.out, Rig::stale);
   const Maps skip(rig, height * shape.skip_stride, width * shape.skip_stride,
                   shape.identity_skip ? shape.out : shape.skip, rig.uniform(-1, 1));
-  const Weights weights(rig, in.maps, out, shape.size, shape.stride, shape.paths);
+  Weights weights(rig, in.maps, out, shape.size, shape.stride, shape.paths);
+  weights.device.padded = weights.host.padded = shape.padded;
   const Weights skip_weights(rig, skip, out, shape.skip[0] > 0 ? 1 : 0, shape.skip_stride,
                              shape.skip[0] > 0 ? shape.paths : "");
   const Values bias = rig.draw_values(shape.out[0] + shape.out[1], -1, 1);
@@ -179,7 +183,7 @@ void build_stem(Rig& rig, int height, int width, int channels) {
     for (size_t i = 0; i < sum[0].values.size(); ++i) sum[0].values[i] = bias[i % channels];
     octave_conv({in.grid(target), {}}, layer, sum);
     rectify(sum[0]);
-    return max_pool(sum[0]).values;
+    return max_pool(sum[0], 1).values;
   });
 }
 
@@ -256,6 +260,8 @@ Cases conv_cases() {
       conv("5 x 5", {4, 6, {16, 16}, {16, 16}, 5}),
       conv("deep enough to split", {4, 6, {64, 80}, {48, 16}}),
       conv("deep enough to split, one path", {5, 3, {256, 0}, {32, 0}}),
+      conv("unpadded 6 x 6",
+           {.height = 23, .width = 9, .in = {16, 0}, .out = {48, 0}, .size = 6, .padded = false}),
       conv("only upsampled",
            {.height = 6, .width = 4, .in = {16, 16}, .out = {16, 0}, .paths = "lh"}),
       conv("focused", {.height = 22, .width = 12, .in = {16, 16}, .out = {48, 0}, .focused = true}),

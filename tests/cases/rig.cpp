@@ -38,6 +38,16 @@ Values read_floats(runtime::Backend& backend, const void* from, int count, bool 
 
 }  // namespace
 
+Array Array::part(Type as, int first, int length) const {
+  Array some = {static_cast<float*>(data) + first, as, length, {}, {}, pitch};
+  for (const Values& values : start) {
+    Values& kept = some.start.emplace_back(&values[first], &values[first] + length);
+    for (double& value : kept)
+      value = as == kInt ? std::bit_cast<int>(static_cast<float>(value)) : value;
+  }
+  return some;
+}
+
 Values read_map(runtime::Backend& backend, const ops::Map& map) {
   return read_floats(backend, map.data, map.elements(), backend.element_bytes() == 2);
 }
@@ -76,7 +86,7 @@ const float* Rig::upload(const Values& values) {
 }
 
 Array Rig::array(Array::Type type, int count, const Fill& fill) {
-  Array array = {nullptr, type, count, std::vector(batch.size, Values(count))};
+  Array array = {nullptr, type, count, std::vector(batch.size, Values(count)), {}, count};
   for (int target = 0; target < batch.size; ++target) {
     for (int i = 0; i < count; ++i) array.start[target][i] = static_cast<float>(fill(target, i));
   }

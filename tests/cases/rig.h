@@ -23,12 +23,15 @@ struct Array {
   int count = 0;
   std::vector<Values> start;
   ops::Map map = {};
+  int pitch = 0;  // From one target's array to the next.
 
   // T may be a struct of 4-byte fields, such as a box.
   template <class T>
   ops::PerTarget<T> as() const {
-    return {static_cast<T*>(data), static_cast<std::ptrdiff_t>(count) * (type == kHalf ? 2 : 4)};
+    return {static_cast<T*>(data), static_cast<std::ptrdiff_t>(pitch) * (type == kHalf ? 2 : 4)};
   }
+  // Some of a float array's elements, read as floats or as ints.
+  Array part(Type as, int first, int length) const;
   Grid grid(int target) const {
     return map ? Grid{map.height, map.width, map.channels, start[target]} : Grid{};
   }

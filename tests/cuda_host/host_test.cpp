@@ -26,7 +26,8 @@ constexpr Parameters kSmall = {.crop_side = 96,
                                .augmented_samples = 1,
                                .fused_samples = 0,
                                .first_newton_steps = 1,
-                               .first_cg_steps = 4};
+                               .first_cg_steps = 4,
+                               .max_sweeps = 0};
 
 // A card of its own for each test, with an empty cache.
 struct NewMachine {
@@ -47,7 +48,7 @@ struct NewMachine {
     known.keep("checked", 1);
     known.save();
     return Tracker(
-        Model::builtin(),
+        parameters && parameters->for_histograms ? Model::builtin_histogram() : Model::builtin(),
         {.device = {Device::Kind::kCuda}, .max_targets = targets, .parameters = parameters});
   }
 
@@ -69,7 +70,7 @@ bool same(const Result& a, const Result& b) {
 TEST_CASE_FIXTURE(NewMachine, "a frame is one graph of at most 40 kernels and one wait") {
   card.runs_kernels = false;
   const io::Image image = kScene.render(0);
-  for (const char* const preset : {"tuned", "fast", "paper", "atom"}) {
+  for (const char* const preset : {"tuned", "fast", "paper", "atom", "histogram"}) {
     for (const int targets : {1, 64}) {
       CAPTURE(std::string(preset));
       Tracker gpu = tracker(Parameters::preset(preset), targets);
@@ -180,6 +181,24 @@ TEST_CASE_FIXTURE(NewMachine, "each target of a batch follows its own video") {
   REQUIRE(results.size() == 2);
   CHECK(demo::overlap(results[0].box, kScene.truth(2)) > 0.6F);
   CHECK(demo::overlap(results[1].box, kScene.truth(32)) > 0.6F);
+}
+
+TEST_CASE_FIXTURE(NewMachine, "a sweep is one more graph and finds the target") {
+  Parameters parameters = Parameters::preset("histogram");
+  parameters.crop_side = 128;
+  parameters.search_factor = 2.8F;
+  Tracker gpu = tracker(parameters);
+  io::Image image = kScene.render(0);
+  Box box = kScene.truth(0);
+  gpu.add(image.view(), box);
+  gpu.track(image.view());
+  CHECK(recorded([&] { gpu.track(image.view()); }).calls ==
+        Calls{"copy", "copy", "graph", "graph", "wait"});
+  std::ranges::rotate(image.rgb, image.rgb.begin() + 3 * kScene.width / 2);
+  box.x = std::fmod(box.x + kScene.width / 2.0F, static_cast<float>(kScene.width));
+  Result last = {};
+  for (int frame = 0; frame < 9; ++frame) last = gpu.track(image.view())[0];
+  CHECK(demo::overlap(last.box, box) > 0.7F);
 }
 
 TEST_CASE_FIXTURE(NewMachine, "tiles are timed once and the timing changes no box") {

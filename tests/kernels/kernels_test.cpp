@@ -79,6 +79,7 @@ FAF_KERNEL_TEST("RoI pooling", prroi_cases)
 FAF_KERNEL_TEST("refinement", refine_cases)
 FAF_KERNEL_TEST("voting", vote_cases)
 FAF_KERNEL_TEST("learning", learning_cases)
+FAF_KERNEL_TEST("histogram", histogram_cases)
 
 TEST_CASE("CUDA tiles" * doctest::test_suite("gpu")) {
   if (skipped(!has_gpu(), "there is no GPU")) return;

@@ -156,9 +156,8 @@ class LibraryBackend final : public runtime::CudaBackend {
     }
     check(cudnnSetFilter4dDescriptor(conv.filter, CUDNN_DATA_HALF, CUDNN_TENSOR_NHWC, out.channels,
                                      term.in.channels, term.size, term.size));
-    check(cudnnSetConvolution2dDescriptor(conv.shape, term.size / 2, term.size / 2, term.stride,
-                                          term.stride, 1, 1, CUDNN_CROSS_CORRELATION,
-                                          CUDNN_DATA_FLOAT));
+    check(cudnnSetConvolution2dDescriptor(conv.shape, term.pad, term.pad, term.stride, term.stride,
+                                          1, 1, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
     check(cudnnSetConvolutionMathType(conv.shape, CUDNN_TENSOR_OP_MATH));
     cudnnConvolutionFwdAlgoPerf_t best = {};
     int found = 0;
@@ -237,7 +236,11 @@ class LibraryBackend final : public runtime::CudaBackend {
     const Tensor large = tensor(op.batch.size, convolved);
     convolved.data = large.data;
     translate(op.batch.size,
-              {convolved, {}, op.bias, {{{op.in, op.weights, 1, ops::Stem::kSize, 2, false}}}, 1},
+              {convolved,
+               {},
+               op.bias,
+               {{{op.in, op.weights, 1, ops::Stem::kSize, 2, false, ops::Stem::kSize / 2}}},
+               1},
               true);
     pool(pooling(CUDNN_POOLING_MAX, 3, 1, 2), large, tensor(op.batch.size, op.out));
   }

@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "runtime/backends/backends.h"
+#include "runtime/nets/histogram_net.h"
 #include "runtime/nets/iou_net.h"
 #include "tests/cases/rig.h"
 #include "tools/io/file.h"
@@ -42,6 +43,14 @@ class Probe {
     write(name, values);
   }
 
+  void write(const std::string& name, const ops::Half* device, int count) const {
+    std::vector<ops::Half> halves(count);
+    backend_.download(halves.data(), device, count);
+    std::vector<float> values(count);
+    std::ranges::transform(halves, values.begin(), ops::to_float);
+    write(name, values);
+  }
+
   // Maps share memory, so each is written as soon as it is made. Under a focus, most of the IoU
   // predictor's maps is never made.
   void run(const Plan& plan, const std::string& prefix, bool focused) const {
@@ -71,7 +80,33 @@ class Probe {
   std::filesystem::path folder_;
 };
 
+// The test image's roots, and their responses to the middle of the reference.
+void run_histograms(const weights::ModelFile& model, Backend& backend, int side,
+                    const Probe& probe) {
+  const HistogramNet net(model, backend, side);
+  const ops::SampleShape shape = net.grid().shape;
+  MapPool pool(backend);
+  Plan plan;
+  const Builder builder = {plan, backend, pool, {}};
+  const auto taps = builder.allocate<float>(shape.filter_elements());
+  const auto responses = builder.allocate<float>(ops::Resemble::response_count(shape.side));
+  const ops::Box middle = ops::Box::around(ops::crop_middle(side), {24, 24});
+  plan.add("", ops::BlendTemplate{{},
+                                  net.grid(),
+                                  net.append(builder, probe.image("reference", side)),
+                                  {backend.upload(std::vector{middle})},
+                                  net.weights(),
+                                  1,
+                                  taps});
+  const auto roots = net.append(builder, probe.image("test", side));
+  plan.add("", ops::Resemble{{}, shape, roots, taps, responses});
+  cases::run_once(backend, plan);
+  probe.write("roots", roots[0], shape.elements());
+  probe.write("responses", responses[0], ops::Resemble::response_count(shape.side));
+}
+
 void run(const weights::ModelFile& model, Backend& backend, int side, const Probe& probe) {
+  if (model.architecture().histogram) return run_histograms(model, backend, side, probe);
   const LayerLoader loader(model, backend);
   const Backbone backbone(loader);
   const IouNet iou_net(loader, model.architecture(), backend);

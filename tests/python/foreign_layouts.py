@@ -66,6 +66,47 @@ def atom_state():
     return OrderedDict(backbone | {f"bb_regressor.{name}": t for name, t in head.items()})
 
 
+def dcht_state():
+    torch.manual_seed(3)
+    state = {"join.weights": torch.rand(1, 512, 1, 1, 1) + 0.5, **norm("norm.bn", 1)}
+    shapes = (96, 3, 11, 11), (256, 48, 5, 5), (384, 256, 3, 3), (384, 192, 3, 3)
+    for number, shape in enumerate(shapes, 1):
+        kernel = weights(*shape)
+        # The first layer sees levels up to 255.
+        centred = (kernel - kernel.mean((1, 2, 3), keepdim=True)) / (40 if number == 1 else 1)
+        state[f"branch.conv{number}.0.weight"] = centred
+        state[f"branch.conv{number}.0.bias"] = 0.1 * torch.randn(shape[0])
+        state |= norm(f"branch.conv{number}.1", shape[0])
+    state["branch.bof1.conv.weight"] = weights(256, 256, 5, 5)
+    state["branch.bof2.conv.weight"] = weights(256, 384, 3, 3)
+    return OrderedDict({f"model.{name}": tensor for name, tensor in state.items()})
+
+
+def _normed(state, name, x):
+    parts = "running_mean", "running_var", "weight", "bias"
+    return functional.batch_norm(x, *(state[f"model.{name}.{part}"] for part in parts))
+
+
+def dcht_histograms(state, image):
+    def block(number, x, **options):
+        kernel, bias = (state[f"model.branch.conv{number}.0.{p}"] for p in ("weight", "bias"))
+        x = functional.conv2d(x, kernel, bias, **options)
+        return _normed(state, f"branch.conv{number}.1", x).relu()
+
+    def bag(number, x, window):
+        codes = functional.conv2d(x, state[f"model.branch.bof{number}.conv.weight"]).abs()
+        return functional.avg_pool2d(codes / codes.sum(1, keepdim=True), window, 1)
+
+    x = functional.max_pool2d(block(1, image, stride=2), 3, 2)
+    x = functional.max_pool2d(block(2, x, groups=2), 3, 2)
+    return torch.cat([bag(1, x, 5), bag(2, block(4, block(3, x), groups=2), 3)], 1)
+
+
+def dcht_scores(state, template, searched):
+    kernel = template.sqrt() * state["model.join.weights"][..., 0] / 16
+    return _normed(state, "norm.bn", functional.conv2d(searched.sqrt(), kernel))
+
+
 def save_atom(state, path, package="ltr.admin", zipped=True, actor="AtomActor"):
     """With the helper objects that pytracking's trainer pickles, from modules that then vanish."""
     modules = {}

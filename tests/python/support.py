@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from faftrack.nets.faf import FafNet
+from faftrack.nets.kinds import tracker_net
 from faftrack.train.proposals import overlap
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -61,14 +61,14 @@ def excerpt(sequence, folder, frames):
 def random_net(architecture):
     """Every batch norm has statistics of its own, so that a mistake in folding them shows."""
     torch.manual_seed(1)
-    net = FafNet(architecture).eval().requires_grad_(False)
+    net = tracker_net(architecture).eval().requires_grad_(False)
     for layer in net.modules():
         if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
             layer.weight.uniform_(0.8, 1.6)
             layer.bias.uniform_(-0.2, 0.3)
             layer.running_mean.uniform_(-0.2, 0.2)
             layer.running_var.uniform_(0.5, 1.5)
-    for gains in net.iou.parameters(recurse=False):
+    for gains in (net.iou if hasattr(net, "iou") else net.resemblance).parameters(recurse=False):
         gains.uniform_(0.5, 1.5)
     return net
 

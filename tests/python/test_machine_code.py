@@ -10,7 +10,7 @@ import pytest
 from support import BUILD, run
 
 TOOLS = Path(os.environ.get("FAF_CUDA_TOOLS", ""))
-TENSOR_CORE_KERNELS = ("conv", "stem", "refine", "product", "correlate", "project")
+TENSOR_CORE_KERNELS = ("conv", "stem", "refine", "product", "correlate", "project", "resemble")
 pytestmark = pytest.mark.skipif(
     "no CUDA back end" in run(BUILD / "faftrack", "info").stdout, reason="built without nvcc"
 )

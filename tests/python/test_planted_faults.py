@@ -1,4 +1,4 @@
-"""The emulated tests, the monitor and the first-use check must notice a kernel broken on purpose."""
+"""The tests, the monitor and the first-use check must notice a kernel broken on purpose."""
 
 import os
 

@@ -6,7 +6,7 @@ import pytest
 from support import BUILD, FAFTRACK, OTB, excerpt, overlaps, parse_boxes, run, truth_of
 
 GUARDED = ("Bird2", "Couple", "Crossing", "Dancer2", "David", "Man")
-MIN_MEAN_AUC = 0.68
+MIN_MEAN_AUC = {"--preset=tuned": 0.72, "--preset=fast": 0.7, "--model=histogram": 0.62}
 
 
 def test_emulated_cuda_tracks_as_the_cpu_does(tmp_path, rendered):
@@ -33,11 +33,11 @@ def test_a_step_from_the_same_state_matches_the_float_path(
 
 
 @pytest.mark.skipif(not OTB.exists(), reason="no OTB sequences; FAF_OTB names their folder")
-@pytest.mark.parametrize("preset", ["tuned", "fast"])
-def test_accuracy_on_real_sequences(preset):
+@pytest.mark.parametrize("flag", MIN_MEAN_AUC)
+def test_accuracy_on_real_sequences(flag):
     aucs = {}
     for name in GUARDED:
-        boxes = parse_boxes(run(FAFTRACK, "track", OTB / name, f"--preset={preset}").stdout)
+        boxes = parse_boxes(run(FAFTRACK, "track", OTB / name, flag).stdout)
         aucs[name] = (overlaps(boxes, truth_of(OTB / name))[:, None] > np.linspace(0, 1, 21)).mean()
     assert min(aucs.values()) > 0.5, aucs
-    assert np.mean([*aucs.values()]) > MIN_MEAN_AUC, aucs
+    assert np.mean([*aucs.values()]) > MIN_MEAN_AUC[flag], aucs

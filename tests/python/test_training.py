@@ -91,6 +91,21 @@ def test_the_checkpoint_converts_and_tracks(trained, rendered, tmp_path):
     assert result.stdout != run(FAFTRACK, "track", clip).stdout
 
 
+def test_histogram_training_lowers_its_loss_and_the_result_tracks(data, rendered, tmp_path):
+    small = {"sources": read_recipe(data / "recipe.toml").sources, "bfloat16": False}
+    recipe = read_recipe(ROOT / "tools/recipes/histogram.toml")
+    recipe = replace(recipe, batch_pixels=1, warmup_steps=2, decay_steps=1, **small)
+    losses = []
+    for steps in (1, 20):
+        training = Run(replace(recipe, steps=steps), data, tmp_path, torch.device("cpu"))
+        training.train()
+        losses.append(json.loads((tmp_path / "log.jsonl").read_text().splitlines()[-1])["logistic"])
+    assert losses[1] < losses[0]
+    run(CONVERT, tmp_path / "checkpoint.pt", tmp_path / "model")
+    result = run(FAFTRACK, "track", excerpt(rendered, tmp_path, 5), "--model", tmp_path / "model")
+    assert np.isfinite(parse_boxes(result.stdout)).sum() == 20
+
+
 def test_boxes_stay_on_their_objects_through_augmentation(data):
     batches = Batches(replace(read_recipe(data / "recipe.toml"), crop_sides=[160]), data)
     ious = []

@@ -20,14 +20,15 @@ double window_sum(const Grid& in, const Kernel& kernel, int output, int top, int
   return sum;
 }
 
-Grid convolve(const Grid& in, const Kernel& kernel, int stride = 1) {
+Grid convolve(const Grid& in, const Kernel& kernel, int stride = 1, bool padded = true) {
   if (kernel.weights.empty()) return {};
-  Grid out = {(in.height - 1) / stride + 1, (in.width - 1) / stride + 1, kernel.outputs};
+  const int pad = padded ? kernel.size / 2 : 0;
+  Grid out = {(in.height + 2 * pad - kernel.size) / stride + 1,
+              (in.width + 2 * pad - kernel.size) / stride + 1, kernel.outputs};
   for (int y = 0; y < out.height; ++y) {
     for (int x = 0; x < out.width; ++x) {
       for (int o = 0; o < out.channels; ++o) {
-        out.at(y, x, o) =
-            window_sum(in, kernel, o, y * stride - kernel.size / 2, x * stride - kernel.size / 2);
+        out.at(y, x, o) = window_sum(in, kernel, o, y * stride - pad, x * stride - pad);
       }
     }
   }
@@ -67,7 +68,7 @@ void rectify(Grid& grid) {
 void octave_conv(const Pair& in, const OctaveLayer& layer, Pair& out) {
   const auto& [high, low] = in;
   if (low.channels == 0 && out[1].channels == 0) {
-    add_to(out[0], convolve(high, layer.hh, layer.stride));
+    add_to(out[0], convolve(high, layer.hh, layer.stride, layer.padded));
   } else if (layer.stride == 1) {
     add_to(out[0], convolve(high, layer.hh));
     add_to(out[0], up(convolve(low, layer.lh)));
@@ -81,17 +82,16 @@ void octave_conv(const Pair& in, const OctaveLayer& layer, Pair& out) {
   }
 }
 
-Grid max_pool(const Grid& in) {
-  Grid out = {(in.height + 1) / 2, (in.width + 1) / 2, in.channels};
+Grid max_pool(const Grid& in, int pad) {
+  Grid out = {(in.height - 1) / 2 + pad, (in.width - 1) / 2 + pad, in.channels};
   std::ranges::fill(out.values, -INFINITY);
-  // Each input reaches the outputs whose window holds it.
-  for (int y = 0; y < in.height; ++y) {
-    for (int x = 0; x < in.width; ++x) {
-      for (int i = y / 2; i <= std::min((y + 1) / 2, out.height - 1); ++i) {
-        for (int j = x / 2; j <= std::min((x + 1) / 2, out.width - 1); ++j) {
-          for (int c = 0; c < in.channels; ++c)
-            out.at(i, j, c) = std::max(out.at(i, j, c), in.get(y, x, c));
-        }
+  for (int cell = 0; cell < out.height * out.width; ++cell) {
+    for (int tap = 0; tap < 9; ++tap) {
+      const int y = std::clamp(cell / out.width * 2 + tap / 3 - pad, 0, in.height - 1);
+      const int x = std::clamp(cell % out.width * 2 + tap % 3 - pad, 0, in.width - 1);
+      for (int c = 0; c < in.channels; ++c) {
+        double& largest = out.values[cell * in.channels + c];
+        largest = std::max(largest, in.get(y, x, c));
       }
     }
   }

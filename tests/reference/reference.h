@@ -31,6 +31,7 @@ struct Kernel {
 struct OctaveLayer {
   Kernel hh, hl, lh, ll;
   int stride = 1;
+  bool padded = true;
 };
 using Pair = std::array<Grid, 2>;  // High, low.
 
@@ -38,7 +39,8 @@ void add_to(Grid& sum, const Grid& term);
 void rectify(Grid& grid);
 // Adds the layer's paths to `out`.
 void octave_conv(const Pair& in, const OctaveLayer& layer, Pair& out);
-Grid max_pool(const Grid& in);
+// 3 x 3, at stride 2.
+Grid max_pool(const Grid& in, int pad);
 
 // image.cpp
 
@@ -56,6 +58,26 @@ Rect vote(const std::vector<Rect>& boxes, const std::vector<Values>& predictions
           const Grid& relative_scores, double max_aspect);
 Rect mean_of_best_three(const std::vector<Rect>& boxes, const std::vector<Values>& predictions,
                         double max_aspect);
+
+// histogram.cpp. A box is its centre, in cells from the map's middle, and its size in pixels.
+
+Grid histograms(const Grid& codes, int window, bool plain);
+// [16, channels]
+Values sample_taps(const Grid& map, const Rect& box, bool follows_box);
+
+struct Search {
+  std::vector<Grid> responses;  // For each crop, with a channel for each tap.
+  bool follows_box;
+  double width, height, gain, bias, scale_step, scale_penalty, window_influence, sharpness,
+      aspect_share;
+};
+struct Match {
+  Rect box;
+  double logit;
+  std::array<double, 2> rival;
+  double rival_logit;
+};
+Match match(const Search& search);
 
 // classifier.cpp
 

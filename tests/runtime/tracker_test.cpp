@@ -34,8 +34,9 @@ std::vector<Box> follow(Tracker& tracker, int target = 0) {
   return boxes;
 }
 
-std::vector<Box> run(const Options& options, const Box& start = kScene.truth(0)) {
-  Tracker tracker(Model::builtin(), options);
+std::vector<Box> run(const Options& options, const Box& start = kScene.truth(0),
+                     const Model& model = Model::builtin()) {
+  Tracker tracker(model, options);
   tracker.add(frames()[0].view(), start);
   return follow(tracker);
 }
@@ -99,17 +100,17 @@ TEST_CASE("each switch changes the boxes and still tracks") {
   }
 }
 
-void check_targets_are_independent(const Options& alone) {
+void check_targets_are_independent(const Options& alone, const Model& model = Model::builtin()) {
   Options options = alone;
   options.max_targets = 3;
-  Tracker tracker(Model::builtin(), options);
+  Tracker tracker(model, options);
   const ImageView first = frames()[0].view();
   CHECK(tracker.add(first, kScene.bystander(0, 0)) == 0);
   CHECK(tracker.add(first, kScene.bystander(0, 1)) == 1);
   CHECK(tracker.add(first, kScene.truth(0)) == 2);
   CHECK_THROWS_WITH(tracker.add(first, kScene.truth(0)),
                     "the tracker already has max_targets targets");
-  const std::vector<Box> expected = run(alone);
+  const std::vector<Box> expected = run(alone, kScene.truth(0), model);
   CHECK(identical(follow(tracker, 2), expected));
 
   // A used slot starts afresh.
@@ -121,7 +122,10 @@ void check_targets_are_independent(const Options& alone) {
   CHECK(tracker.track(first).size() == 2);
 }
 
-TEST_CASE("a target follows the path that it would alone") { check_targets_are_independent(kCpu); }
+TEST_CASE("a target follows the path that it would alone") {
+  check_targets_are_independent(kCpu);
+  check_targets_are_independent(kCpu, Model::builtin_histogram());
+}
 
 TEST_CASE("a GPU tracks as the CPU does" * doctest::test_suite("hardware")) {
   if (skipped(!has_gpu(), "there is no GPU")) return;
@@ -224,17 +228,53 @@ TEST_CASE("an idle tracker's threads sleep") {
   CHECK(running() == 1);
 }
 
-TEST_CASE("a blank frame is reported as lost and the box stays") {
-  Tracker tracker(Model::builtin(), kCpu);
-  tracker.add(frames()[0].view(), kScene.truth(0));
-  const Result seen = tracker.track(frames()[1].view())[0];
-  io::Image blank = frames()[0];
-  std::ranges::fill(blank.rgb, 128);
-  const Result hidden = tracker.track(blank.view())[0];
-  CHECK(seen.status == Status::kTracked);
-  CHECK(hidden.status == Status::kLost);
-  CHECK(identical({hidden.box}, {seen.box}));
-  CHECK(tracker.track(frames()[2].view())[0].status == Status::kTracked);
+std::vector<Model> both_models() { return {Model::builtin(), Model::builtin_histogram()}; }
+
+TEST_CASE("black and white and noisy frames are lost and change nothing") {
+  for (const Model& model : both_models()) {
+    CAPTURE(model.description());
+    Tracker unbroken(model, kCpu);
+    Tracker broken(model, kCpu);
+    Result seen = {};
+    for (Tracker* const tracker : {&unbroken, &broken}) {
+      tracker->add(frames()[0].view(), kScene.truth(0));
+      for (int frame = 1; frame < 10; ++frame) seen = tracker->track(frames()[frame].view())[0];
+    }
+    CHECK(seen.status == Status::kTracked);
+    CHECK(seen.score > 0.7F);
+    io::Image blank = frames()[0];
+    ops::Random random = {4};
+    for (int frame = 0; frame < 24; ++frame) {
+      for (uint8_t& level : blank.rgb) level = frame % 3 == 2 ? random.next() : frame % 3 * 255;
+      const Result hidden = broken.track(blank.view())[0];
+      CHECK(hidden.status == Status::kLost);
+      CHECK(hidden.score < 0.3F);
+      CHECK(identical({hidden.box}, {seen.box}));
+    }
+    for (int frame = 10; frame < kFrames; ++frame) {
+      const Box expected = unbroken.track(frames()[frame].view())[0].box;
+      CHECK(demo::overlap(broken.track(frames()[frame].view())[0].box, expected) > 0.9F);
+    }
+  }
+}
+
+TEST_CASE("a target is found again across the frame") {
+  constexpr demo::Scene kWide = {640, 360};
+  const io::Image first = kWide.render(0);
+  io::Image rolled = first;
+  std::ranges::rotate(rolled.rgb, rolled.rgb.begin() + 3 * kWide.width / 2);
+  Box moved = kWide.truth(0);
+  moved.x = std::fmod(moved.x + kWide.width / 2.0F, static_cast<float>(kWide.width));
+  for (const Model& model : both_models()) {
+    CAPTURE(model.description());
+    Tracker tracker(model, kCpu);
+    tracker.add(first.view(), kWide.truth(0));
+    Result last = {};
+    for (int frame = 0; frame < 30; ++frame)
+      last = tracker.track((frame < 20 ? first : rolled).view())[0];
+    CHECK(last.status == Status::kTracked);
+    CHECK(demo::overlap(last.box, moved) > 0.7F);
+  }
 }
 
 TEST_CASE("awkward start boxes give finite boxes") {
@@ -244,9 +284,11 @@ TEST_CASE("awkward start boxes give finite boxes") {
                            {0, 0, 320, 240},
                            {-1e5F, -1e5F, 1e6F, 1e6F}}) {
     CAPTURE(start.w);
-    for (const Box& box : run(kCpu, start)) {
-      REQUIRE(std::isfinite(box.x + box.y + box.w + box.h));
-      REQUIRE(std::min(box.w, box.h) > 0);
+    for (const Model& model : both_models()) {
+      for (const Box& box : run(kCpu, start, model)) {
+        REQUIRE(std::isfinite(box.x + box.y + box.w + box.h));
+        REQUIRE(std::min(box.w, box.h) > 0);
+      }
     }
   }
 }

@@ -32,10 +32,11 @@ void add_track_command(CLI::App& app, faf::cli::TrackArguments& arguments) {
       ->capture_default_str();
   track
       .add_option("--model", arguments.model,
-                  "faf, which is built in, or a file from faftrack-convert")
+                  "faf or histogram, which are built in, or a file from faftrack-convert")
       ->capture_default_str();
-  track.add_option("--preset", arguments.preset,
-                   "tuned, fast, paper or atom (default: the one that the model names)");
+  track.add_option(
+      "--preset", arguments.preset,
+      "tuned, fast, paper or atom; histogram or dcht (default: the one that the model names)");
   track.add_flag("--exact", arguments.exact,
                  "On the CPU, convolve in float instead of 8-bit integers");
   track
@@ -57,6 +58,7 @@ void print_info() {
   for (const std::string& device : faf::describe_devices())
     std::cout << "device: " << device << '\n';
   std::cout << "model:  faf (" << faf::Model::builtin().description() << ")\n";
+  std::cout << "model:  histogram (" << faf::Model::builtin_histogram().description() << ")\n";
 }
 
 int run(int argc, char** argv) {

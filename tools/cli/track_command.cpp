@@ -30,6 +30,11 @@ Device parse_device(const std::string& text) {
   throw std::invalid_argument("--device " + text + " is not auto, cpu, cuda or cuda:N");
 }
 
+Model load_model(const std::string& name) {
+  if (name == "faf") return Model::builtin();
+  return name == "histogram" ? Model::builtin_histogram() : Model::load(name);
+}
+
 Parameters make_parameters(const TrackArguments& arguments, const Model& model) {
   Parameters parameters =
       arguments.preset ? Parameters::preset(*arguments.preset) : model.parameters();
@@ -83,8 +88,8 @@ void track(const TrackArguments& arguments) {
   if (arguments.instructions != "best")
     limit_cpu(arguments.instructions == "avx2" ? CpuInstructions::kAvx2
                                                : CpuInstructions::kAvx2WithVnni);
-  const bool builtin = arguments.model == "faf";
-  const Model model = builtin ? Model::builtin() : Model::load(arguments.model);
+  const bool builtin = arguments.model == "faf" || arguments.model == "histogram";
+  const Model model = load_model(arguments.model);
   const Options options = {.device = parse_device(arguments.device),
                            .threads = arguments.threads,
                            .seed = static_cast<uint64_t>(arguments.seed),

@@ -6,9 +6,12 @@
 namespace faf {
 
 struct Parameters {
+  bool for_histograms = false;  // A set is for one of the two trackers.
+
   // Search
   int crop_side = 224;
   float search_factor = 4.5F;
+  float context_margin = 0;
   bool hann_window = false;
   float not_found_score = 0.25F;
   float distractor_ratio = 0.8F;
@@ -41,8 +44,31 @@ struct Parameters {
   bool learned_gaussians = true;
   float size_rate = 0.3F;
 
+  // Lost and found
+  int max_sweeps = 6;
+  float drop_ratio = 0.55F;
+  float regain_score = 0.5F;
+  float vouching_overlap = 0.79F;
+  float recognition_score = 0.5F;
+  float lookalike_margin = 0.12F;
+
+  // From the evidence to a result's score
+  float score_bias = 0;
+  float score_per_peak = 1;
+  float score_per_overlap = 0;
+  float lost_score_bias = -3;
+
+  // The histogram tracker's search
+  bool scale_crops = false;
+  float scale_step = 1.1F;
+  float scale_penalty = 0.98F;
+  float window_influence = 0.25F;
+  float sharpness = 4;
+  float aspect_share = 0.5F;
+
   // These throw std::invalid_argument for an unknown name or a value out of range.
-  // The presets are "tuned" (the values above), "fast", "paper" and "atom".
+  // The presets are "tuned" (the values above), "fast", "paper" and "atom" for FAF, and
+  // "histogram" and "dcht" for the histogram tracker.
   static Parameters preset(std::string_view name);
   void set(std::string_view name, double value);
   void check() const;

@@ -49,12 +49,14 @@ struct ImageView {
   void* cuda_stream = nullptr;
 };
 
+// kUncertain: a rival is nearly as good, or the score is under a half. kLost: the box stays as it
+// was, nothing is learned, and the whole frame is searched.
 enum class Status { kTracked, kUncertain, kLost };
 
 struct Result {
   int target;
   Box box;
-  float score;  // The classifier's peak, clamped to [0, 1].
+  float score;  // The chance that the box overlaps the target by half.
   Status status;
 };
 
@@ -62,6 +64,8 @@ struct Result {
 class Model {
  public:
   static Model builtin();
+  // The light one: less accurate, but faster, and it starts at once.
+  static Model builtin_histogram();
   static Model load(const std::filesystem::path& path);
 
   std::string description() const;

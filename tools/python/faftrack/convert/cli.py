@@ -8,7 +8,7 @@ from faftrack.convert.containers import read_container
 from faftrack.convert.model_file import write_model
 from faftrack.convert.reader import read_weights
 from faftrack.convert.verify import verify
-from faftrack.nets.faf import FafNet
+from faftrack.nets.backbone import Backbone
 
 
 def _is_replaceable(path: Path) -> bool:
@@ -38,7 +38,7 @@ def convert(source: Path, destination: Path) -> str:
         partial.replace(destination)
     finally:
         partial.unlink(missing_ok=True)
-    tracks = isinstance(weights.net, FafNet)
+    tracks = not isinstance(weights.net, Backbone)
     kind = f"a tracker with preset {weights.preset}" if tracks else "a backbone, for training only"
     return f"{destination}: {kind}, {len(content) / 1e6:.1f} MB, within {difference:.0e} of PyTorch"
 
@@ -48,7 +48,7 @@ def main() -> None:
         prog="faftrack-convert",
         description="Turn a checkpoint into a model for `faftrack track --model`.",
     )
-    kinds = "from faftrack-train, pytracking's ATOM, or a torchvision or timm ResNet-18"
+    kinds = "from faftrack-train, pytracking's ATOM, DCHT, or a torchvision or timm ResNet-18"
     parser.add_argument("source", metavar="IN", type=Path, help=kinds)
     parser.add_argument("destination", metavar="OUT", type=Path, help="the .safetensors to write")
     arguments = parser.parse_args()

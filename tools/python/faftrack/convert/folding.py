@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from faftrack.nets.histogram import Resemblance, UnpaddedConv
 from faftrack.nets.iou_net import Dense, IouNet
 from faftrack.nets.octave import OctaveConv
 
@@ -37,7 +38,7 @@ def _units(name: str, layer: nn.Module) -> list[Unit]:
 
 
 def _unnormalised(name: str, layer: nn.Module) -> dict[str, Tensor]:
-    if isinstance(layer, IouNet) or name == "iou.predictor":
+    if isinstance(layer, IouNet | Resemblance | UnpaddedConv) or name == "iou.predictor":
         return {f"{name}.{part}": p for part, p in layer.named_parameters(recurse=False)}
     return {}
 

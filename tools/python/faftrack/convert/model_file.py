@@ -10,29 +10,33 @@ from torch import nn
 from faftrack.convert.containers import Content
 from faftrack.convert.folding import fold, unfold
 from faftrack.convert.tensors import checked, shapes_of
-from faftrack.nets.architecture import Architecture
+from faftrack.nets.architecture import read_architecture, tracker_of
 from faftrack.nets.backbone import PIXEL_MEAN, PIXEL_STD, Backbone
-from faftrack.nets.faf import FafNet
+from faftrack.nets.histogram import AlexHistograms
+from faftrack.nets.kinds import TrackerNet, tracker_net
 
 FORMAT_VERSION = "1"
 _PIXELS = {"pixel_mean": PIXEL_MEAN, "pixel_std": PIXEL_STD}
+_RAW_PIXELS = {"pixel_mean": (0, 0, 0), "pixel_std": (1 / 255,) * 3}
 
 
 @dataclass(frozen=True)
 class Weights:
     """A network in evaluation mode, and how its model file is to be written."""
 
-    net: FafNet | Backbone
+    net: TrackerNet | Backbone
     preset: str = "tuned"
     precision: torch.dtype = torch.float32
 
     @property
     def backbone(self) -> Backbone:
-        return self.net.backbone if isinstance(self.net, FafNet) else self.net
+        if isinstance(self.net, AlexHistograms):
+            raise ValueError("it has no ResNet backbone")
+        return self.net if isinstance(self.net, Backbone) else self.net.backbone
 
 
-def _layers(net: FafNet | Backbone) -> dict[str, nn.Module]:
-    return dict(net.named_modules(prefix="" if isinstance(net, FafNet) else "backbone"))
+def _layers(net: TrackerNet | Backbone) -> dict[str, nn.Module]:
+    return dict(net.named_modules(prefix="backbone" if isinstance(net, Backbone) else ""))
 
 
 def write_model(weights: Weights) -> bytes:
@@ -44,9 +48,13 @@ def write_model(weights: Weights) -> bytes:
         if not tensor.isfinite().all():
             raise ValueError(f"tensor {name!r} is out of range once batch norm is folded in")
     metadata = {"format_version": FORMAT_VERSION, "tracker": "none"}
-    if isinstance(weights.net, FafNet):
-        architecture = json.dumps(asdict(weights.net.architecture) | _PIXELS)
-        metadata |= {"tracker": "faf", "preset": weights.preset, "architecture": architecture}
+    if not isinstance(net := weights.net, Backbone):
+        pixels = _RAW_PIXELS if isinstance(net, AlexHistograms) else _PIXELS
+        metadata |= {
+            "tracker": tracker_of(net.architecture),
+            "preset": weights.preset,
+            "architecture": json.dumps(asdict(net.architecture) | pixels),
+        }
     return safetensors.torch.save(tensors, metadata)
 
 
@@ -56,10 +64,10 @@ def read_model(content: Content) -> Weights:
         raise ValueError(
             f"it has format version {version!r}, but this release reads {FORMAT_VERSION}"
         )
-    net: FafNet | Backbone = Backbone((0, 0, 0))
+    net: TrackerNet | Backbone = Backbone((0, 0, 0))
     if metadata.get("tracker") != "none":
         fields = json.loads(metadata.get("architecture", "null"))
-        net = FafNet(Architecture.from_fields(fields, ignored=_PIXELS))
+        net = tracker_net(read_architecture(metadata.get("tracker"), fields, _PIXELS))
     layers = _layers(net)
     unfold(checked(content.entries, shapes_of(fold(layers))), layers)
     halves = any(tensor.dtype == torch.float16 for tensor in content.entries.values())

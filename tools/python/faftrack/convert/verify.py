@@ -7,6 +7,7 @@ from torch.nn import functional
 from faftrack.convert.containers import parse_safetensors
 from faftrack.convert.model_file import Weights, read_model
 from faftrack.nets.faf import FafNet
+from faftrack.nets.histogram import HistogramNet
 from faftrack.nets.iou_net import pool_levels
 
 # Rounding the weights to halves costs about a tenth of this.
@@ -17,7 +18,10 @@ _BOXES = ((40, 36, 50, 58), (44, 33, 47, 66), (20, 50, 70, 41), (61, 60, 30, 35)
 @torch.no_grad()
 def _outputs(weights: Weights) -> dict[str, Tensor]:
     noise = torch.randn(1, 3, 16, 16, generator=torch.Generator().manual_seed(0))
-    features = weights.backbone(functional.interpolate(noise, 128, mode="bicubic"))
+    image = functional.interpolate(noise, 128, mode="bicubic")
+    if isinstance(weights.net, HistogramNet):
+        return {"histograms": weights.net(image)}
+    features = weights.backbone(image)
     outputs = {"stride-8 features": features.f8.high, "stride-16 features": features.f16}
     if isinstance(weights.net, FafNet):
         iou, boxes = weights.net.iou, torch.tensor(_BOXES, dtype=torch.float32)

@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 
+def _check_alphas(alphas: tuple[float, float, float]) -> None:
+    if len(alphas) != 3 or any(a not in (0, 0.25, 0.5, 0.75) for a in alphas):
+        raise ValueError(f"the alphas {alphas} must be three of 0, 0.25, 0.5 and 0.75")
+
+
 @dataclass(frozen=True)
 class Architecture:
     """Channel counts of the backbone's low frequency and of the IoU predictor."""
@@ -26,19 +31,61 @@ class Architecture:
         widths = (self.reference8, self.reference16, self.test8, self.test16, self.hidden)
         if any(width not in range(16, 513, 16) or not isinstance(width, int) for width in widths):
             raise ValueError(f"the widths {widths} must be multiples of 16, up to 512")
-        if len(self.alphas) != 3 or any(a not in (0, 0.25, 0.5, 0.75) for a in self.alphas):
-            raise ValueError(f"the alphas {self.alphas} must be three of 0, 0.25, 0.5 and 0.75")
-
-    @staticmethod
-    def from_fields(fields: Any, ignored: Container[str] = ()) -> "Architecture":  # noqa: ANN401
-        """From what a file holds."""
-        try:
-            known: dict[str, Any] = {
-                k: tuple(v) if k == "alphas" else v for k, v in fields.items() if k not in ignored
-            }
-            return Architecture(**known)
-        except (AttributeError, TypeError) as error:
-            raise ValueError(f"the architecture is unreadable: {error}") from error
+        _check_alphas(self.alphas)
 
 
+@dataclass(frozen=True)
+class HistogramArchitecture:
+    """The histogram tracker's trunk, and its bag-of-features layers."""
+
+    trunk: str = "octave"  # Or "alexnet", the paper's, whose other fields are fixed.
+    alphas: tuple[float, float, float] = (0.5, 0.5, 0.5)
+    codewords: int = 128  # Of all depths together.
+    depths: int = 2
+    # Otherwise the codewords' responses are compared by plain cross-correlation.
+    histograms: bool = True
+
+    def __post_init__(self) -> None:
+        _check_alphas(self.alphas)
+        shape = self.codewords, self.depths, self.histograms
+        if self.trunk == "alexnet" and shape == (512, 2, True):
+            return
+        if (
+            self.trunk != "octave"
+            or self.codewords not in (64, 128, 256)
+            or self.depths not in (1, 2)
+        ):
+            raise ValueError(
+                "the trunk must be octave, with 64, 128 or 256 codewords at 1 or 2 depths"
+            )
+
+
+TRACKERS: dict[str, type[Architecture | HistogramArchitecture]] = {
+    "faf": Architecture,
+    "histogram": HistogramArchitecture,
+}
+
+
+def tracker_of(architecture: Architecture | HistogramArchitecture) -> str:
+    return "faf" if isinstance(architecture, Architecture) else "histogram"
+
+
+def read_architecture(
+    tracker: object,
+    fields: Any,  # noqa: ANN401
+    ignored: Container[str] = (),
+) -> Architecture | HistogramArchitecture:
+    """From what a file holds."""
+    if not isinstance(tracker, str) or tracker not in TRACKERS:
+        raise ValueError(f"the tracker {tracker!r} is unknown")
+    try:
+        known: dict[str, Any] = {
+            k: tuple(v) if k == "alphas" else v for k, v in fields.items() if k not in ignored
+        }
+        return TRACKERS[tracker](**known)
+    except (AttributeError, TypeError) as error:
+        raise ValueError(f"the architecture is unreadable: {error}") from error
+
+
+DCHT = HistogramArchitecture("alexnet", (0, 0, 0), 512)
 ATOM = Architecture((0, 0, 0), 128, 256, 256, 256, 256, template=False, gaussians=False)

@@ -8,7 +8,6 @@ from torch.nn import functional
 from faftrack.nets.octave import OctaveConv, Octaves, Split
 
 STAGE_CHANNELS = (64, 128, 256)
-FEATURE_STRIDE = 16
 PIXEL_MEAN = (0.485, 0.456, 0.406)
 PIXEL_STD = (0.229, 0.224, 0.225)
 

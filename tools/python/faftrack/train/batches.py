@@ -13,11 +13,12 @@ from torch.utils.data import Dataset
 from faftrack.train import clips, photos
 from faftrack.train.recipe import Recipe
 from faftrack.train.tracks import Track
-from faftrack.train.views import TRACKER_CROP_SIDE, View, make_pair, make_plain_pair
+from faftrack.train.views import Framing, View, make_pair, make_plain_pair
 
 # The teacher reads each crop this many pixels further on; losses.py says why.
 TEACHER_SHIFT = 4
 HELD_BACK_ONE_IN = 16
+HELD_BACK_CROP_SIDE = 288
 # Each takes a folder of images and its labels.
 READERS: dict[str, Callable[[Path, Path], Iterator[Track]]] = {
     "masks": photos.read_masks,
@@ -74,20 +75,21 @@ class Batches(Dataset[Batch]):
         part = self._parts[held_back]
         shares = np.array([share for share, _ in part])
         # Small crops are cheap, but with one size alone the network reads a box's place and size
-        # off the zero padding, and fails on the tracker's crop. So validation uses that one.
-        sides = [TRACKER_CROP_SIDE] if held_back else self._recipe.crop_sides
+        # off the zero padding, and fails on any other. So validation uses another.
+        sides = [HELD_BACK_CROP_SIDE] if held_back else self._recipe.crop_sides
         side = sides[number % len(sides)]
         pairs = max(2, self._recipe.batch_pixels // (2 * side**2))
         side += TEACHER_SHIFT
+        framing = Framing(side, self._recipe.target_side, self._recipe.scale_jitter)
         views: list[View] = []
         other = np.full((side, side, 3), 128, np.uint8)
         for source in rng.choice(len(part), pairs, p=shares / shares.sum()):
             tracks = part[source][1]
             track, gap = tracks[rng.integers(len(tracks))], self._recipe.max_frame_gap
             if self._recipe.strong_augmentation:
-                views += make_pair(track, gap, other, side, rng)
+                views += make_pair(track, gap, other, framing, rng)
             else:
-                views += make_plain_pair(track, gap, side, rng)
+                views += make_plain_pair(track, gap, framing, rng)
             # Rolled, so that its own object does not land behind the next one.
             other = np.roll(views[-1].pixels, side // 2, axis=int(rng.integers(2)))
         return Batch(

@@ -1,4 +1,4 @@
-"""One forward pass serves three aims: imitate the teacher, tell targets apart, and judge boxes."""
+"""One forward pass serves both aims: imitate the teacher, and judge boxes."""
 
 import torch
 from torch import Tensor, nn
@@ -9,11 +9,11 @@ from faftrack.nets.faf import FafNet
 from faftrack.nets.iou_net import EDGE_UNIT, Levels, pool_levels
 from faftrack.nets.octave import OctaveConv, Octaves, Split
 from faftrack.train.batches import TEACHER_SHIFT, Batch
-from faftrack.train.matching import matching_measures
 from faftrack.train.proposals import NEGATIVE_IOU, corners, draw_proposals, fuse_samples, overlap
 from faftrack.train.recipe import Recipe
 
-_WEIGHTS = {"distil16": 1.0, "distil8": 0.25, "iou": 1.0, "edges": 0.15, "match": 0.4}
+_WEIGHTS = {"distil16": 1.0, "distil8": 0.25, "iou": 1.0, "edges": 0.15}
+_WEIGHTS |= {"logistic": 1.0, "rival": 0.5, "size": 1.0}
 
 
 def total(measures: dict[str, Tensor]) -> Tensor:
@@ -85,7 +85,6 @@ class Objective(nn.Module):
         return {
             "distil16": _unexplained_variance(features.f16, wanted.f16),
             "distil8": _unexplained_variance(adapted, wanted.f8.high),
-            **matching_measures(features.f16, batch.boxes),
             **self._box_measures(features, batch.boxes, dropout),
         }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from faftrack.nets.architecture import Architecture
+from faftrack.nets.architecture import Architecture, HistogramArchitecture, read_architecture
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Source:
 class Recipe:
     """docs/training.md describes each setting."""
 
-    architecture: Architecture
+    architecture: Architecture | HistogramArchitecture
     sources: list[Source]
     steps: int
     seed: int = 0
@@ -46,6 +46,8 @@ class Recipe:
 
     crop_sides: Sequence[int] = (160, 192, 160, 256, 192)
     batch_pixels: int = 32 * 160**2
+    target_side: float = 57.6
+    scale_jitter: float = 0.22
     strong_augmentation: bool = True
     max_frame_gap: int = 40
     proposals: int = 24
@@ -68,6 +70,11 @@ class Recipe:
             and self.fusion_beta,
             "there must be sources, each with a positive share": self.sources
             and all(source.share > 0 for source in self.sources),
+            "target_side must be from 16 to 80": 16 <= self.target_side <= 80,
+            "histograms are trained on the octave trunk, with train_backbone = false": isinstance(
+                self.architecture, Architecture
+            )
+            or (self.architecture.trunk == "octave" and not self.train_backbone),
             "a frozen octave backbone needs start_from": self.train_backbone
             or self.start_from
             or not any(self.architecture.alphas),
@@ -88,7 +95,9 @@ def _read_settings(path: Path) -> dict[str, Any]:
 def read_recipe(path: Path) -> Recipe:
     try:
         settings = _read_settings(path)
-        architecture = Architecture.from_fields(settings.pop("architecture", {}))
+        architecture = read_architecture(
+            settings.pop("tracker", "faf"), settings.pop("architecture", {})
+        )
         sources = [Source(**source) for source in settings.pop("sources", [])]
         return Recipe(architecture, sources, **settings)
     except (RecursionError, TypeError, ValueError) as error:

@@ -9,8 +9,12 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from faftrack.nets.architecture import tracker_of
 from faftrack.nets.faf import FafNet
+from faftrack.nets.histogram import AlexHistograms
+from faftrack.nets.kinds import tracker_net
 from faftrack.train.batches import Batch, Batches
+from faftrack.train.histogram_losses import HistogramObjective
 from faftrack.train.log import Log
 from faftrack.train.losses import Objective, total
 from faftrack.train.optimiser import Optimiser, learning_rate
@@ -41,7 +45,8 @@ class Run:
         torch.manual_seed(recipe.seed)
         self._recipe, self._device = recipe, device
         self._checkpoint, self._log = folder / "checkpoint.pt", Log(folder)
-        net = FafNet(recipe.architecture)
+        net = tracker_net(recipe.architecture)
+        assert not isinstance(net, AlexHistograms)  # The recipe refuses it.
         self._teacher = None
         if recipe.train_backbone or not recipe.start_from:
             teacher = load_teacher(recipe.teacher)
@@ -50,7 +55,8 @@ class Run:
         if recipe.start_from:
             continue_from(net, Path(recipe.start_from))
         self._batches = Batches(recipe, data)
-        self._objective = _placed(Objective(net, recipe), device)
+        objective = Objective(net, recipe) if isinstance(net, FafNet) else HistogramObjective(net)
+        self._objective = _placed(objective, device)
         self._optimiser = Optimiser(self._objective, recipe)
         self._step = 0
         if self._checkpoint.exists():
@@ -102,6 +108,7 @@ class Run:
     def _save(self) -> None:
         partial = self._checkpoint.with_suffix(".partial")
         state = {
+            "tracker": tracker_of(self._recipe.architecture),
             "architecture": asdict(self._recipe.architecture),
             "net": self._objective.net.state_dict(),
             "adapter": self._objective.adapter.state_dict(),

@@ -11,6 +11,7 @@ from faftrack.convert.folding import Norm, scale_and_bias, set_norm
 from faftrack.convert.reader import read_weights
 from faftrack.nets.backbone import Backbone, Block
 from faftrack.nets.faf import FafNet
+from faftrack.nets.histogram import OctaveHistograms
 from faftrack.nets.octave import OctaveConv
 
 
@@ -59,14 +60,14 @@ def initialise_from(student: Backbone, teacher: Backbone) -> None:
             _copy_slices(block.shortcut, 0.3 * torch.eye(channels)[:, :, None, None], norm)
 
 
-def continue_from(net: FafNet, path: Path) -> None:
-    """Takes the file's backbone, and its IoU predictor too if that has the same shape."""
+def continue_from(net: FafNet | OctaveHistograms, path: Path) -> None:
+    """Takes the file's backbone, and the rest too if that has the same shape."""
     earlier = read_weights(path)
     if earlier.backbone.alphas != net.backbone.alphas:
         raise ValueError(f"{path}: its alphas {earlier.backbone.alphas} differ from the recipe's")
     net.backbone.load_state_dict(earlier.backbone.state_dict())
-    if isinstance(earlier.net, FafNet) and earlier.net.architecture == net.architecture:
-        net.iou.load_state_dict(earlier.net.iou.state_dict())
+    if not isinstance(earlier.net, Backbone) and earlier.net.architecture == net.architecture:
+        net.load_state_dict(earlier.net.state_dict())
 
 
 @torch.no_grad()

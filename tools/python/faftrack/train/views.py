@@ -11,9 +11,14 @@ from faftrack.train.tracks import Pixels, Points, Sighting, Track, box_outline, 
 
 Floats = NDArray[np.float32]
 
-# The tracker's crop of 288 pixels spans five times the root of the target's area.
-TRACKER_CROP_SIDE = 288
-TARGET_SIDE = TRACKER_CROP_SIDE / 5
+
+@dataclass(frozen=True)
+class Framing:
+    """A crop's side, and the root of the target's area in it, with its log-normal spread."""
+
+    side: int
+    target_side: float
+    scale_jitter: float
 
 
 @dataclass(frozen=True)
@@ -24,14 +29,20 @@ class View:
     box: Floats
 
 
-def _linear_map(outline: Points, mirror: bool, turn: float, rng: Generator) -> Floats:
+def _linear_map(
+    outline: Points, mirror: bool, turn: float, framing: Framing, rng: Generator
+) -> Floats:
     cos, sin = np.cos(turn), np.sin(turn)
     stretch = np.exp(rng.normal(0, 0.08))
     linear = np.array([[cos, -sin], [sin, cos]]) @ np.array(
         [[stretch * (-1 if mirror else 1), rng.normal(0, 0.05)], [0, 1 / stretch]]
     )
     side = np.sqrt(np.ptp(outline @ linear.T, axis=0).prod())
-    scale = TARGET_SIDE * np.exp(np.clip(rng.normal(0, 0.22), -0.55, 0.45)) / side
+    scale = (
+        framing.target_side
+        * np.exp(np.clip(rng.normal(0, framing.scale_jitter), -0.55, 0.45))
+        / side
+    )
     return np.asarray(linear * scale, np.float32)
 
 
@@ -115,18 +126,6 @@ def _part_of(outline: Points, rng: Generator) -> Points:
     return box_outline(*corner, *(corner + size))
 
 
-def _card_on(outline: Points, rng: Generator) -> Points:
-    """A rectangle around an object, to cut out: books, packets and signs have pictures inside."""
-    start, extent = outline.min(0), np.ptp(outline, axis=0)
-    before, after = rng.uniform(-0.1, 0.6, (2, 2)) * np.sqrt(extent.prod())
-    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    return np.asarray(start - before + corners * (extent + before + after), np.float32)
-
-
-def _inside(card: Points, sources: Floats) -> Pixels:
-    return np.asarray(cv2.inRange(sources, card[0] - 0.5, card[2] - 0.5), np.uint8)
-
-
 def _with_margins(outline: Points, margins: NDArray[np.float64]) -> Points:
     """Stretches the outline so that its box's edges move out by these shares of its sides."""
     start, extent = outline.min(0), np.ptp(outline, axis=0)
@@ -141,30 +140,29 @@ def _choose_sightings(track: Track, gap: int, rng: Generator) -> tuple[Sighting,
     return track.sightings[first], track.sightings[second]
 
 
-def make_plain_pair(track: Track, gap: int, side: int, rng: Generator) -> list[View]:
+def make_plain_pair(track: Track, gap: int, framing: Framing, rng: Generator) -> list[View]:
     """Two views with only the paper's changes: place, scale, brightness and rarely grey."""
     grey = rng.random() < 0.05
     views = []
     for sighting in _choose_sightings(track, gap, rng):
-        scale = TARGET_SIDE / np.sqrt(np.ptp(sighting.outline, axis=0).prod())
+        scale = framing.target_side / np.sqrt(np.ptp(sighting.outline, axis=0).prod())
         linear = (np.eye(2) * scale * np.exp(rng.normal(0, 0.35))).astype(np.float32)
-        sources, box = _warp(sighting.outline, linear, 0, side, rng)
+        sources, box = _warp(sighting.outline, linear, 0, framing.side, rng)
         crop = _sample(read_image(sighting.image), sources, cv2.BORDER_REPLICATE)
         crop = (crop * rng.uniform(0.8, 1.2)).clip(0, 255).astype(np.uint8)
         views.append(View(_grey(crop) if grey else crop, box))
     return views
 
 
-def make_pair(track: Track, gap: int, other: Pixels, side: int, rng: Generator) -> list[View]:
+def make_pair(
+    track: Track, gap: int, other: Pixels, framing: Framing, rng: Generator
+) -> list[View]:
     """Two views of the track's object. `other` lends backgrounds and occluders."""
     sightings = _choose_sightings(track, gap, rng)
     still = len(track.sightings) == 1
     if still and rng.random() < 0.1:
         part = Sighting(sightings[0].image, _part_of(sightings[0].outline, rng))
         sightings = part, part
-    if card := still and rng.random() < 0.08:
-        cut_out = Sighting(sightings[0].image, _card_on(sightings[0].outline, rng))
-        sightings = cut_out, cut_out
     images = {path: read_image(path) for path in {s.image for s in sightings}}
     mirror, grey = rng.random() < 0.5, rng.random() < 0.15
     shrink = rng.uniform(1, 3) if rng.random() < 0.4 else 0
@@ -174,14 +172,12 @@ def make_pair(track: Track, gap: int, other: Pixels, side: int, rng: Generator) 
     for sighting in sightings:
         outline = _with_margins(sighting.outline, margins)
         turn = rng.normal(0, 0.5 if rng.random() < 0.15 else 0.08)
-        linear = _linear_map(outline, mirror ^ (rng.random() < 0.08), turn, rng)
+        linear = _linear_map(outline, mirror ^ (rng.random() < 0.08), turn, framing, rng)
         bend = rng.uniform(0, 3.5 if still else 1)
-        sources, box = _warp(outline, linear, bend, side, rng)
+        sources, box = _warp(outline, linear, bend, framing.side, rng)
         border = _choose_border(images[sighting.image], sighting.outline, rng)
         crop = _sample(images[sighting.image], sources, border)
-        if card:
-            crop = _blend(crop, other, _inside(sighting.outline, sources))
-        elif sighting.mask is not None and rng.random() < 0.25:
+        if sighting.mask is not None and rng.random() < 0.25:
             mask = read_image(sighting.mask, cv2.IMREAD_GRAYSCALE)
             crop = _blend(crop, other, _sample(mask, sources, border))
         elif rng.random() < 0.15:

@@ -1,0 +1,125 @@
+"""Makes sequences in which the target is absent for a while, from real ones, by a seed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from trackers import Boxes
+
+Pixels = NDArray[np.uint8]
+AFTER = 30  # Frames kept from the return on.
+_SLIDE = 6  # Frames that a panel or the camera takes to move.
+
+
+@dataclass
+class Clip:
+    frames: list[Path]
+    truth: Boxes
+
+
+@dataclass
+class Event:
+    """The target is absent from frame `start` until `end`. `other` is footage of something else."""
+
+    clip: Clip
+    other: Clip
+    start: int
+    end: int
+    rng: Generator
+
+    def __post_init__(self) -> None:
+        self.choice = self.rng.random(2)
+
+    def image(self, number: int, of_other: bool = False) -> Pixels:
+        first = read(self.clip.frames[0]) if of_other else None
+        frames = (self.other if of_other else self.clip).frames
+        image = read(frames[number % len(frames)])
+        return (
+            image if first is None else np.asarray(cv2.resize(image, first.shape[1::-1]), np.uint8)
+        )
+
+
+Altered = tuple[Pixels, Boxes | None]  # A frame, and the box if the target is in it.
+
+
+def read(path: Path) -> Pixels:
+    return np.asarray(cv2.imread(str(path)), np.uint8)
+
+
+def _shift_elsewhere(event: Event, size: tuple[int, ...]) -> NDArray[np.int64]:
+    """Takes the returning target to the far side of the frame, clear of the borders."""
+    box = event.clip.truth[event.end]
+    room = (size - box[2:]).clip(0)
+    shares = np.where(box[:2] < room / 2, 0.7 + 0.25 * event.choice, 0.3 - 0.25 * event.choice)
+    return np.asarray(room * shares - box[:2], np.int64)
+
+
+def covered(event: Event, number: int) -> Altered:
+    """Black, white or noise. The scene goes on behind it."""
+    image = event.image(number)
+    if not event.start <= number < event.end:
+        return image, event.clip.truth[number]
+    mean, spread = ((4, 2), (252, 2), (128, 50))[int(3 * event.choice[0])]
+    return event.rng.normal(mean, spread, image.shape).clip(0, 255).astype(np.uint8), None
+
+
+def panel(event: Event, number: int) -> Altered:
+    """A picture slides over the target, stays on it, and is taken away."""
+    image, box = event.image(number), event.clip.truth[number]
+    if event.start - _SLIDE <= number < event.end:
+        size = (1.6 * box[2:]).astype(int) + 2
+        corner = box[:2] - 0.3 * box[2:] - [size[0] * max(event.start - number, 0) / _SLIDE, 0]
+        picture = cv2.resize(event.image(0, of_other=True), size)
+        place = np.array([[1, 0, corner[0]], [0, 1, corner[1]]])
+        cv2.warpAffine(picture, place, image.shape[1::-1], image, borderMode=cv2.BORDER_TRANSPARENT)
+    return image, None if event.start <= number < event.end else box
+
+
+def leaves(event: Event, number: int) -> Altered:
+    """The camera pans until the target is out of view. It comes back elsewhere."""
+    image, box = event.image(number), event.clip.truth[number]
+    if number >= event.end:
+        shift = _shift_elsewhere(event, image.shape[1::-1])
+        return np.roll(image, shift[::-1], (0, 1)), box + np.pad(shift, (0, 2))
+    width = image.shape[1]
+    direction = -1 if event.clip.truth[event.start, 0] < width / 2 else 1
+    needed = box[0] + 1.1 * box[2] if direction < 0 else width - box[0] + 0.1 * box[2]
+    pan = direction * needed * np.clip(1 - (event.start - number) / (3 * _SLIDE), 0, 1)
+    place = np.array([[1, 0, pan], [0, 1, 0]])
+    # The view that opens up is other footage, as this clip's would show the target again.
+    scene = event.image(number, of_other=True)
+    cv2.warpAffine(image, place, image.shape[1::-1], scene, borderMode=cv2.BORDER_TRANSPARENT)
+    return scene, None if number >= event.start else box + np.array([pan, 0, 0, 0])
+
+
+def cut(event: Event, number: int) -> Altered:
+    """Other footage, and then this clip from where it has got to."""
+    absent = event.start <= number < event.end
+    return event.image(number, of_other=absent), None if absent else event.clip.truth[number]
+
+
+ALTERATIONS: dict[str, Callable[[Event, int], Altered]] = {
+    "covered": covered,
+    "panel": panel,
+    "leaves": leaves,
+    "cut": cut,
+}
+
+
+def write_altered(kind: str, clip: Clip, other: Clip, rng: Generator, folder: Path) -> None:
+    """An OTB-style sequence, with a row of zeros wherever the target is absent."""
+    spare = len(clip.frames) - AFTER
+    start = int(rng.integers(min(25, spare // 2), min(60, spare * 2 // 3)))
+    event = Event(clip, other, start, min(start + int(rng.integers(15, 35)), spare), rng)
+    (folder / "img").mkdir(parents=True)
+    rows = []
+    for number in range(event.end + AFTER):
+        image, box = ALTERATIONS[kind](event, number)
+        cv2.imwrite(str(folder / f"img/{number + 1}.jpg"), image)
+        rows.append(np.zeros(4) if box is None else box)
+    np.savetxt(folder / "groundtruth_rect.txt", rows, "%g", ",")

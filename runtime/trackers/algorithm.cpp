@@ -1,0 +1,140 @@
+#include "runtime/trackers/algorithm.h"
+
+#include "runtime/nets/backbone.h"
+
+namespace faf::runtime {
+namespace {
+
+using ops::TargetState;
+
+// Generous: an edge seldom climbs by this share of the target in one step.
+constexpr float kClimbPerStep = 0.1F;
+
+ops::TargetRules rules_from(const Parameters& p) {
+  return {.crop_side = p.crop_side,
+          .cell_side = kFeatureStride,
+          .search_factor = p.search_factor,
+          .not_found_score = p.not_found_score,
+          .distractor_ratio = p.distractor_ratio,
+          .hard_negative_ratio = p.hard_negative_ratio,
+          .displacement_limit = p.displacement_limit,
+          .learning_rate = p.learning_rate,
+          .hard_negative_rate = p.hard_negative_rate,
+          .store_interval = p.store_interval,
+          .train_interval = p.train_interval,
+          .proposals = p.proposals,
+          .focus_margin = kClimbPerStep * p.ascent_length * static_cast<float>(p.ascent_steps),
+          .size_rate = p.size_rate,
+          .context_margin = p.context_margin,
+          .max_sweeps = p.max_sweeps,
+          .drop_ratio = p.drop_ratio,
+          .regain_score = p.regain_score,
+          .vouching_overlap = p.vouching_overlap,
+          .recognition_score = p.recognition_score,
+          .lookalike_margin = p.lookalike_margin,
+          .score_bias = p.score_bias,
+          .score_per_peak = p.score_per_peak,
+          .score_per_overlap = p.score_per_overlap,
+          .lost_score_bias = p.lost_score_bias};
+}
+
+}  // namespace
+
+Algorithm::Algorithm(Backend& backend, const Parameters& parameters, int slots, float widest_zoom)
+    : backend_(backend),
+      parameters_(parameters),
+      rules_(rules_from(parameters)),
+      frames_(backend.allocate_each<ops::Frame>(slots)),
+      reports_(ops::packed(reinterpret_cast<ops::Report*>(
+                               backend.allocate_visible_bytes(slots * sizeof(ops::Report))),
+                           1)),
+      widest_zoom_(widest_zoom),
+      videos_(slots),
+      glances_(slots),
+      host_frames_(slots) {}
+
+void Algorithm::compile(ops::PerTarget<std::byte> blocks, MapPool& pool) {
+  blocks_ = blocks;
+  const auto slots = static_cast<int>(videos_.size());
+  Plan frame;
+  append_frame({frame, backend_, pool, {slots, scalars().field(&TargetState::active)}});
+  frame_program_ = backend_.compile(frame);
+  if (rules_.max_sweeps == 0) return;
+
+  const auto lookout = scalars().field(&TargetState::lookout);
+  Plan sweep;
+  const Builder builder = {sweep, backend_, pool, {slots, lookout.field(&ops::Lookout::sweeps)}};
+  const auto peaks = append_peaks(builder, lookout.field(&ops::Lookout::window));
+  sweep.add("sweep", ops::Sweep{builder.batch, rules_, scalars(), frames_, peaks});
+  sweep_program_ = backend_.compile(sweep);
+}
+
+void Algorithm::start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size) {
+  TargetState target = new_target(centre, size, rules_);
+  learn(slot, image, target);
+  backend_.wait();
+  *reports_[slot] = report_of(target, 1);
+  videos_[slot] = video;
+}
+
+void Algorithm::reach_first_frame(const Image& image, const ops::Region& region) {
+  const Glance glance = {0, region};
+  backend_.reach({&image, 1}, {&glance, 1}, {host_frames_.data(), 1});
+  backend_.copy(frames_[0], host_frames_.data());
+}
+
+void Algorithm::stop(int slot) {
+  const TargetState closed = {};
+  backend_.copy(scalars()[slot], &closed);
+  backend_.wait();
+  videos_[slot].reset();
+}
+
+std::vector<std::byte> Algorithm::save(int slot) const {
+  std::vector<std::byte> saved(blocks_.stride_bytes);
+  backend_.download(saved.data(), blocks_[slot], saved.size());
+  return saved;
+}
+
+void Algorithm::restore(int slot, int video, std::span<const std::byte> saved) {
+  ops::require(std::ssize(saved) == blocks_.stride_bytes, "restore", "the state has another size");
+  backend_.copy(blocks_[slot], saved.data(), saved.size());
+  TargetState target = {};
+  backend_.download(&target, scalars()[slot]);
+  *reports_[slot] = report_of(target, 1);
+  videos_[slot] = video;
+}
+
+ops::Region Algorithm::sampled(const ops::Affine& window, const Image& image) const {
+  return sampled_region(window.zoomed(widest_zoom_, rules_.crop_side), rules_.crop_side,
+                        image.frame);
+}
+
+ops::Region Algorithm::next_region(int slot, const Image& image) const {
+  const ops::Report& report = *reports_[slot];
+  const ops::Region own = sampled(report.next_crop, image);
+  if (report.sweeps == 0) return own;
+  if (report.verdict != ops::Verdict::kNotFound)
+    return joined(own, sampled(report.first_tile, image));
+  return {0, 0, image.frame.width, image.frame.height};
+}
+
+void Algorithm::step(std::span<const Image> images) {
+  int sweeps = 0;
+  for (int slot = 0; slot < std::ssize(videos_); ++slot) {
+    const std::optional<int> video = videos_[slot];
+    glances_[slot] = video ? Glance{*video, next_region(slot, images[*video])} : Glance{};
+    if (video) sweeps = std::max(sweeps, reports_[slot]->sweeps);
+  }
+  backend_.reach(images, glances_, host_frames_);
+  backend_.copy(frames_[0], host_frames_.data(), host_frames_.size());
+  for (int i = 0; i < sweeps; ++i) sweep_program_();
+  frame_program_();
+}
+
+std::span<const ops::Report> Algorithm::reports() {
+  backend_.wait();
+  return {reports_[0], videos_.size()};
+}
+
+}  // namespace faf::runtime

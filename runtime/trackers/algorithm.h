@@ -1,0 +1,77 @@
+// What every tracker has: slots for targets, and a frame as a fixed plan over all of them. A second
+// plan looks at one more tile of the frame, and runs first whenever a target's report asks for it.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "faf/parameters.h"
+#include "runtime/nets/layers.h"
+
+namespace faf::runtime {
+
+class Algorithm {
+ public:
+  Algorithm(const Algorithm&) = delete;
+  Algorithm& operator=(const Algorithm&) = delete;
+  virtual ~Algorithm() = default;
+
+  // The target follows the images at index `video`.
+  void start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size);
+  void stop(int slot);
+  // A target's whole state. Any tracker of the same model and parameters can restore it.
+  std::vector<std::byte> save(int slot) const;
+  void restore(int slot, int video, std::span<const std::byte> saved);
+  // May return before the device is done.
+  void step(std::span<const Image> images);
+  // Waits for the step. One report for each slot, in use or not.
+  std::span<const ops::Report> reports();
+  // Of a slot in use.
+  std::optional<int> video_of(int slot) const { return videos_[slot]; }
+
+ protected:
+  // No crop spans more than `widest_zoom` times its window.
+  Algorithm(Backend& backend, const Parameters& parameters, int slots, float widest_zoom = 1);
+
+  // Enqueues whatever fills the slot's block. The target stays as it is until that is done.
+  virtual void learn(int slot, const Image& image, ops::TargetState& target) = 0;
+  virtual void append_frame(const Builder& builder) const = 0;
+  // Appends a search of these windows.
+  virtual ops::PerTarget<ops::Peaks> append_peaks(
+      const Builder& builder, ops::PerTarget<const ops::Window> windows) const = 0;
+
+  // Ends the construction. Each block starts with the target's scalars, and holds no pointers.
+  void compile(ops::PerTarget<std::byte> blocks, MapPool& pool);
+  // Makes this part of a first frame readable as frames_[0].
+  void reach_first_frame(const Image& image, const ops::Region& region);
+  ops::Region sampled(const ops::Affine& window, const Image& image) const;
+  ops::PerTarget<ops::TargetState> scalars() const {
+    return {reinterpret_cast<ops::TargetState*>(blocks_.first), blocks_.stride_bytes};
+  }
+  // The builder for the targets with this gate open.
+  Builder when(const Builder& builder, int ops::TargetState::*gate) const {
+    return builder.with({builder.batch.size, scalars().field(gate)});
+  }
+
+  Backend& backend_;
+  const Parameters parameters_;
+  const ops::TargetRules rules_;
+  const ops::PerTarget<ops::Frame> frames_;
+  const ops::PerTarget<ops::Report> reports_;  // The host reads them in place.
+
+ private:
+  ops::Region next_region(int slot, const Image& image) const;
+
+  float widest_zoom_;
+  ops::PerTarget<std::byte> blocks_;
+  std::vector<std::optional<int>> videos_;
+  std::vector<Glance> glances_;
+  std::vector<ops::Frame> host_frames_;
+  Program frame_program_, sweep_program_;
+};
+
+// The model's own kind of tracker.
+std::unique_ptr<Algorithm> make_algorithm(const weights::ModelFile& model, Backend& backend,
+                                          const Parameters& parameters, int slots, uint64_t seed);
+
+}  // namespace faf::runtime

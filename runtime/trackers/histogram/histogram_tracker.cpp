@@ -1,0 +1,101 @@
+#include "runtime/trackers/histogram/histogram_tracker.h"
+
+namespace faf::runtime {
+namespace {
+
+using ops::PerTarget;
+using ops::TargetState;
+
+constexpr int kScalarBytes = ops::ceil_div(sizeof(TargetState), 64) * 64;
+
+PerTarget<float> template_in(PerTarget<std::byte> blocks) {
+  return {reinterpret_cast<float*>(blocks.first + kScalarBytes), blocks.stride_bytes};
+}
+
+}  // namespace
+
+HistogramTracker::HistogramTracker(const weights::ModelFile& model, Backend& backend,
+                                   const Parameters& parameters, int slots)
+    : Algorithm(backend, parameters, slots, parameters.scale_crops ? parameters.scale_step : 1),
+      architecture_(model.architecture()),
+      net_(model, backend, parameters.crop_side),
+      staging_(allocate_blocks(1)),
+      state_(allocate_blocks(slots)) {
+  MapPool pool(backend);
+  Plan first_frame;
+  const Builder builder = {first_frame, backend, pool, {}};
+  const PerTarget<TargetState> target = {reinterpret_cast<TargetState*>(staging_.first)};
+  const auto roots = append_roots(builder, target.field(&TargetState::window), 1);
+  first_frame.add("template", ops::BlendTemplate{builder.batch, net_.grid(), roots,
+                                                 target.field(&TargetState::seen), net_.weights(),
+                                                 1, template_in(staging_)});
+  first_frame_program_ = backend.compile(first_frame);
+  compile(state_, pool);
+}
+
+PerTarget<std::byte> HistogramTracker::allocate_blocks(int count) const {
+  return backend_.allocate_each<std::byte>(
+      count, kScalarBytes + sizeof(float) * net_.grid().shape.filter_elements());
+}
+
+void HistogramTracker::learn(int slot, const Image& image, TargetState& target) {
+  reach_first_frame(image, sampled(target.window.first, image));
+  backend_.copy_bytes(staging_[0], &target, sizeof target);
+  first_frame_program_();
+  backend_.copy(state_[slot], staging_[0], staging_.stride_bytes);
+}
+
+PerTarget<ops::Half> HistogramTracker::append_roots(const Builder& builder,
+                                                    PerTarget<const ops::Window> windows,
+                                                    float zoom) const {
+  return net_.append(builder,
+                     builder.crop(frames_, windows, rules_.crop_side, architecture_, zoom));
+}
+
+HistogramTracker::Search HistogramTracker::append_search(const Builder& builder,
+                                                         PerTarget<const ops::Window> windows,
+                                                         int crops, float window_influence) const {
+  const ops::SampleShape shape = net_.grid().shape;
+  Search search = {{.batch = builder.batch,
+                    .grid = net_.grid(),
+                    .crop_count = crops,
+                    .responses = {},
+                    .size = scalars().field(&TargetState::size_in_crop),
+                    .gain = net_.gain(),
+                    .bias = net_.bias(),
+                    .scale_step = parameters_.scale_step,
+                    .scale_penalty = parameters_.scale_penalty,
+                    .window_influence = window_influence,
+                    .sharpness = parameters_.sharpness,
+                    .aspect_share = parameters_.aspect_share,
+                    .peaks = builder.allocate<ops::Peaks>(),
+                    .box = builder.allocate<ops::Box>()},
+                   {}};
+  for (int crop = 0; crop < crops; ++crop) {
+    const auto roots = append_roots(builder, windows, search.match.zoom(crop));
+    const auto responses = builder.allocate<float>(ops::Resemble::response_count(shape.side));
+    builder.plan.add("resemble",
+                     ops::Resemble{builder.batch, shape, roots, template_in(state_), responses});
+    search.match.responses[crop] = responses;
+    if (crop == crops / 2) search.roots = roots;
+  }
+  builder.plan.add("match", search.match);
+  return search;
+}
+
+void HistogramTracker::append_frame(const Builder& builder) const {
+  const ops::Batch& batch = builder.batch;
+  const Search search =
+      append_search(builder, scalars().field(&TargetState::window), parameters_.scale_crops ? 3 : 1,
+                    parameters_.window_influence);
+  builder.plan.add("localise", ops::Localise{batch, rules_, scalars(), frames_, search.match.peaks,
+                                             builder.allocate<ops::Box>(parameters_.proposals)});
+  builder.plan.add("conclude",
+                   ops::Conclude{batch, rules_, scalars(), frames_, search.match.box, reports_});
+  builder.plan.add("template", ops::BlendTemplate{
+                                   when(builder, &TargetState::store).batch, net_.grid(),
+                                   search.roots, scalars().field(&TargetState::seen),
+                                   net_.weights(), parameters_.learning_rate, template_in(state_)});
+}
+
+}  // namespace faf::runtime

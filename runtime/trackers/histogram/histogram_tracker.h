@@ -1,0 +1,41 @@
+// The histogram tracker (Nousi, Tefas and Pitas 2020). A target's block is its scalars and its
+// template. As for FAF, the first frame fills a staging block.
+#pragma once
+
+#include "runtime/nets/histogram_net.h"
+#include "runtime/trackers/algorithm.h"
+
+namespace faf::runtime {
+
+class HistogramTracker final : public Algorithm {
+ public:
+  HistogramTracker(const weights::ModelFile& model, Backend& backend, const Parameters& parameters,
+                   int slots);
+
+ private:
+  struct Search {
+    ops::MatchTemplate match;
+    ops::PerTarget<ops::Half> roots;  // Of the usual crop.
+  };
+
+  void learn(int slot, const Image& image, ops::TargetState& target) override;
+  void append_frame(const Builder& builder) const override;
+  ops::PerTarget<ops::Peaks> append_peaks(
+      const Builder& builder, ops::PerTarget<const ops::Window> windows) const override {
+    return append_search(builder, windows, 1, 0).match.peaks;
+  }
+
+  ops::PerTarget<std::byte> allocate_blocks(int count) const;
+  ops::PerTarget<ops::Half> append_roots(const Builder& builder,
+                                         ops::PerTarget<const ops::Window> windows,
+                                         float zoom) const;
+  Search append_search(const Builder& builder, ops::PerTarget<const ops::Window> windows, int crops,
+                       float window_influence) const;
+
+  const weights::Architecture architecture_;
+  const HistogramNet net_;
+  const ops::PerTarget<std::byte> staging_, state_;
+  Program first_frame_program_;
+};
+
+}  // namespace faf::runtime
