@@ -85,7 +85,9 @@ def main() -> None:
         parser.error(f"{arguments.sequences} needs two sequences with a groundtruth_rect.txt")
 
     def ours(*flags: str) -> Runner:
-        return lambda sequence: run_faftrack(arguments.build / "faftrack", sequence, [*flags])
+        return lambda sequence: run_faftrack(
+            arguments.build / "faftrack", sequence, ["--threads=1", *flags]
+        )
 
     runners = {
         "FAF": ours(),

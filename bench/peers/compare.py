@@ -18,7 +18,7 @@ from graph import Floats, Graph, atom_graph, model_graph
 from trackers import run_faftrack, run_opencv, sequences_in, success_auc, truth_of
 
 ROUNDS = 3
-CROP_SIDE = 224  # The default preset's, on which `make bench` times the network.
+CROP_SIDE = 256  # The default preset's, on which `make bench` times the network.
 CORES = sorted(os.sched_getaffinity(0))[:2]
 PACKAGES = ("onnxruntime", "openvino", "torch", "opencv-contrib-python-headless")
 # Cores and flags.

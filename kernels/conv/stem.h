@@ -1,8 +1,7 @@
 // ResNet's first layer in one pass, so that the large map before the pooling is never written.
 //
-// Maths:  out = max-pool(relu(W * in + bias)). The convolution is 7 x 7 with stride 2 and padding
-// 3;
-//         the pooling is 3 x 3 with stride 2 and padding 1.
+// Maths:  out = max-pool(relu(W * in + bias)). The convolution is 7 x 7 with stride 2 and
+//         padding 3; the pooling is 3 x 3 with stride 2 and padding 1.
 // Shapes: in [H, W, 4], a crop whose fourth channel is ignored; W [C, 7, 7, 3];
 //         out [H / 4, W / 4, C]. H and W are multiples of 4, and C of 16.
 #pragma once

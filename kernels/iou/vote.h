@@ -1,13 +1,11 @@
 // Merges the refined boxes into one: FAF's Gaussian box voting, or ATOM's mean of the best three.
 //
 // Maths:  each edge of box j is a Gaussian (m, s). RC = (q + 1) / 2 is the predicted IoU, and CC
-// the
-//         score at the box's centre over the peak's. The anchor has the highest RC * CC. Boxes that
-//         overlap it by more than a half give, edge by edge, sum(m CC / s^2) / sum(CC / s^2).
+//         the score at the box's centre over the peak's. The anchor has the highest RC * CC. Boxes
+//         that overlap it by over a half give, edge by edge, sum(m CC / s^2) / sum(CC / s^2).
 //         kDeviationsFromIou takes the box's own edge as m, and s = max(1 - RC, 0.05).
 // Shapes: a box's predictions are q and, for kLearnedGaussians, the offsets and then the log
-// variances
-//         of x1, y1, x2, y2, in tenths of the box's side.
+//         variances of x1, y1, x2, y2, in tenths of the box's side.
 #pragma once
 
 #include "kernels/core/team.h"

@@ -10,8 +10,8 @@ namespace faf::ops {
 namespace {
 using namespace cuda;
 
-constexpr int kGroup =
-    64;  // Channels that a warp transposes. The warps of a group share its cells.
+// Channels that a warp transposes. The warps of a group share its cells.
+constexpr int kGroup = 64;
 constexpr int kSegment = 8;  // Cells of one row. Two segments are a step of the product.
 // The signal of cell (y, x) lies at (y + 1, x + 1) inside zeros. Two rows fill different banks.
 constexpr int kSignalPitch = 48;

@@ -4,8 +4,7 @@
 // Maths:  forward   out = relu?(in W' + bias)
 //         backward  in_gradient = (out_gradient where out > 0) W, for a layer with a ReLU
 // Shapes: W [outputs, inputs]; in [rows, inputs]; out [rows, out_pitch], so that two layers can
-// fill
-//         one row. out_gradient [outputs] is the same for all rows: the next layer is linear.
+//         fill one row. out_gradient [outputs] is the same for all rows: the next layer is linear.
 #pragma once
 
 #include "kernels/core/views.h"

@@ -25,7 +25,8 @@ struct TargetRules {
   float context_margin =
       0;  // Each side grows by this share of width plus height, for the crop's size.
 
-  int max_sweeps = 0;  // Tiles a frame. At 0 there is no lookout.
+  float unsearched_pixels = 0;  // Of the crop's side, both borders together.
+  int max_sweeps = 0;           // Tiles a frame. At 0 there is no lookout.
   float drop_ratio = 0, regain_score = 0, vouching_overlap = 0, recognition_score = 0,
         lookalike_margin = 0;
   // The logit of the chance that a box overlaps the target by half.

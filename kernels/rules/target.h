@@ -91,7 +91,8 @@ FAF_HD inline Box propose(const Box& box, int count, Random& random, Box* propos
 FAF_HD inline float reach(const TargetState& state) { return sqrtf(state.size.x * state.size.y); }
 
 FAF_HD inline float useful_side(const TargetState& state, const TargetRules& rules) {
-  return Look::kUsefulShare * static_cast<float>(rules.crop_side) * state.crop_scale;
+  const auto side = static_cast<float>(rules.crop_side);
+  return fminf(Look::kUsefulShare * side, side - rules.unsearched_pixels) * state.crop_scale;
 }
 
 FAF_HD inline Look look_at(Vec2 centre, const Peaks& peaks, const TargetState& state,
@@ -124,9 +125,10 @@ FAF_HD inline void apply(const Sweep& op, int target) {
   for (const Sighting& peak : look.peaks) {
     if (!(peak.score >= op.rules.not_found_score)) continue;
     const bool convincing = peak.score >= op.rules.recognition_score;
+    const bool elsewhere = length(peak.centre - state.centre) >= reach(state);
     // A lookalike has had some frames to move since its tile was last swept.
-    const bool explained =
-        lookout.lookalikes.explain(peak, 2 * reach(state), op.rules.lookalike_margin, convincing);
+    const bool explained = lookout.lookalikes.explain(
+        peak, 2 * reach(state), op.rules.lookalike_margin, convincing && elsewhere);
     if (convincing && !explained && peak.score > lookout.lead.score) lookout.lead = peak;
   }
   if (lookout.lead.score > 0) aim_crop(state, lookout.lead.centre, op.rules);
@@ -181,7 +183,6 @@ FAF_HD inline void plan_lookout(TargetState& state, const Frame& frame, const Ta
   lookout.survey = {};
   int wanted = lookout.lost_frames < kPatience ? 0 : ceil_div(tiles, kFramesForAPass);
   if (state.found != 0) {
-    lookout.swept = 0;
     lookout.lookalikes.accounted = 0;
     const bool early = state.frame < kSurveyInterval && state.frame <= tiles;
     wanted = early || state.frame % kSurveyInterval == 0 ? 1 : 0;
@@ -254,7 +255,8 @@ FAF_HD inline void apply(const Conclude& op, int target) {
   doubt_weak_peak(state, predicted, op.rules);
   const Box& refined = *op.refined[target];
   // A box that is not at the chosen peak belongs to a lookalike.
-  if (state.found != 0 && refined.w > 0 && overlap(refined, state.focus) > 0)
+  if (state.found != 0 && refined.w > 0 &&
+      overlap(Box::around(refined.centre(), {1, 1}), state.focus) > 0)
     take_box(state, refined, *op.frame[target], op.rules);
 
   const bool hard = state.verdict == Verdict::kHardNegative;

@@ -75,7 +75,7 @@ void add_row(SampleShape shape, const Half* sample, const float* filter, int y,
 inline ScorePlane correlate(SampleShape shape, const Half* sample, const float* filter) {
   ScorePlane scores;
   for (int y = 0; y < shape.side; ++y)
-    add_row<18, 14, 10, 8, 6, 2, 1>(shape, sample, filter, y, scores);
+    add_row<18, 16, 14, 10, 8, 6, 2, 1>(shape, sample, filter, y, scores);
   return scores;
 }
 

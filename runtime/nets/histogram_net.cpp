@@ -7,10 +7,13 @@ namespace {
 
 constexpr int kOctaveWindow = 3;
 
+// What the unpadded layers and the pooling take from a side.
+int lost_cells(const weights::HistogramLayers& layers) {
+  return layers.alexnet ? 12 : kOctaveWindow - 1;
+}
+
 ops::TapGrid grid_of(const weights::HistogramLayers& layers, int crop_side) {
-  // Cells that the unpadded layers and the pooling take from a side.
-  const int lost_cells = layers.alexnet ? 12 : kOctaveWindow - 1;
-  const int side = crop_side / static_cast<int>(ops::TapGrid::kCellPixels) - lost_cells;
+  const int side = crop_side / static_cast<int>(ops::TapGrid::kCellPixels) - lost_cells(layers);
   if (side < ops::kFilterSide || side > ops::kMaxSampleSide) {
     throw std::invalid_argument("crop_side is " + std::to_string(crop_side) +
                                 ", but this model takes " +
@@ -20,6 +23,10 @@ ops::TapGrid grid_of(const weights::HistogramLayers& layers, int crop_side) {
 }
 
 }  // namespace
+
+float unsearched_pixels(const weights::HistogramLayers& layers) {
+  return static_cast<float>(lost_cells(layers) + ops::kFilterSide - 1) * ops::TapGrid::kCellPixels;
+}
 
 CodeNet load_octave_codes(const LayerLoader& loader, const weights::HistogramLayers& layers) {
   std::vector<ConvLayer> codewords;

@@ -17,6 +17,9 @@ CodeNet load_octave_codes(const LayerLoader& loader, const weights::HistogramLay
 // The paper's network.
 CodeNet load_alexnet_codes(const LayerLoader& loader, Backend& backend);
 
+// Of a crop's side: what the network and the template take, where no box can be centred.
+float unsearched_pixels(const weights::HistogramLayers& layers);
+
 class HistogramNet {
  public:
   HistogramNet(const weights::ModelFile& model, Backend& backend, int crop_side);

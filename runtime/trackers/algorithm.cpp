@@ -10,7 +10,7 @@ using ops::TargetState;
 // Generous: an edge seldom climbs by this share of the target in one step.
 constexpr float kClimbPerStep = 0.1F;
 
-ops::TargetRules rules_from(const Parameters& p) {
+ops::TargetRules rules_from(const Parameters& p, float unsearched_pixels) {
   return {.crop_side = p.crop_side,
           .cell_side = kFeatureStride,
           .search_factor = p.search_factor,
@@ -26,6 +26,7 @@ ops::TargetRules rules_from(const Parameters& p) {
           .focus_margin = kClimbPerStep * p.ascent_length * static_cast<float>(p.ascent_steps),
           .size_rate = p.size_rate,
           .context_margin = p.context_margin,
+          .unsearched_pixels = unsearched_pixels,
           .max_sweeps = p.max_sweeps,
           .drop_ratio = p.drop_ratio,
           .regain_score = p.regain_score,
@@ -40,15 +41,15 @@ ops::TargetRules rules_from(const Parameters& p) {
 
 }  // namespace
 
-Algorithm::Algorithm(Backend& backend, const Parameters& parameters, int slots, float widest_zoom)
+Algorithm::Algorithm(Backend& backend, const Parameters& parameters, int slots, Optics optics)
     : backend_(backend),
       parameters_(parameters),
-      rules_(rules_from(parameters)),
+      rules_(rules_from(parameters, optics.unsearched_pixels)),
       frames_(backend.allocate_each<ops::Frame>(slots)),
       reports_(ops::packed(reinterpret_cast<ops::Report*>(
                                backend.allocate_visible_bytes(slots * sizeof(ops::Report))),
                            1)),
-      widest_zoom_(widest_zoom),
+      widest_zoom_(optics.widest_zoom),
       videos_(slots),
       glances_(slots),
       host_frames_(slots) {}

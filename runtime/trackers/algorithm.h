@@ -30,8 +30,11 @@ class Algorithm {
   std::optional<int> video_of(int slot) const { return videos_[slot]; }
 
  protected:
-  // No crop spans more than `widest_zoom` times its window.
-  Algorithm(Backend& backend, const Parameters& parameters, int slots, float widest_zoom = 1);
+  struct Optics {
+    float widest_zoom;  // No crop spans more than this many times its window.
+    float unsearched_pixels;
+  };
+  Algorithm(Backend& backend, const Parameters& parameters, int slots, Optics optics = {1, 0});
 
   // Enqueues whatever fills the slot's block. The target stays as it is until that is done.
   virtual void learn(int slot, const Image& image, ops::TargetState& target) = 0;

@@ -21,7 +21,7 @@ struct Pooling {
                                     30,    30,   -5,   10};   // empty
     boxes = awkward ? rig.array(Array::kFloat, 32,
                                 [](int target, int i) { return kAwkward[i] + target; })
-                    : boxes_near(rig, 10, {85, 80, 50, 54}, 12);
+                    : boxes_near(rig, 10, {100, 95, 50, 54}, 12);
     count = boxes.count / 4;
     for (const auto& [stride, bins] : {std::pair{8, 5}, {16, 3}}) {
       const int channels = (awkward ? 2 : 8) * stride;

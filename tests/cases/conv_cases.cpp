@@ -82,8 +82,7 @@ Made input(Rig& rig, const ConvShape& shape) {
   return {in, [in](int target) { return in.host(target); }};
 }
 
-// At stride 8 with a halo of 1: columns 1 to 7 and rows 3 to 8, or for the last target over a
-// corner.
+// At stride 8 with a halo of 1. The last one lies over a corner.
 constexpr double kFocusBoxes[3][4] = {{20, 33, 27, 22}, {0, 0, 9, 9}, {60, -30, 90, 41}};
 
 void keep_outside_focus(const Grid& before, int target, Grid& grid) {

@@ -131,6 +131,15 @@ TEST_CASE("a lookalike that moved unseen must be clearly beaten") {
   CHECK(on(world.show({{{300, 60}, 0.8F}}, 8), {300, 60}));
 }
 
+TEST_CASE("a target is taken back in its own place though its twin has gone") {
+  World world;
+  world.show({{kHome, 0.9F}, {kFar, 0.9F}}, 30);
+  for (int frames = 1; frames < 12; ++frames) {
+    world.show({}, frames);
+    CHECK(on(world.show({{kHome, 0.9F}}), kHome));
+  }
+}
+
 TEST_CASE("a target that jumps during a survey is not its own lookalike") {
   for (int frames = 1; frames < 24; ++frames) {
     World world;

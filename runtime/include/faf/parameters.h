@@ -9,8 +9,8 @@ struct Parameters {
   bool for_histograms = false;  // A set is for one of the two trackers.
 
   // Search
-  int crop_side = 224;
-  float search_factor = 4.5F;
+  int crop_side = 256;
+  float search_factor = 5;
   float context_margin = 0;
   bool hann_window = false;
   float not_found_score = 0.25F;
@@ -53,10 +53,10 @@ struct Parameters {
   float lookalike_margin = 0.12F;
 
   // From the evidence to a result's score
-  float score_bias = 0;
-  float score_per_peak = 1;
-  float score_per_overlap = 0;
-  float lost_score_bias = -3;
+  float score_bias = -13.43F;
+  float score_per_peak = 3;
+  float score_per_overlap = 15.83F;
+  float lost_score_bias = -2.83F;
 
   // The histogram tracker's search
   bool scale_crops = false;

@@ -49,8 +49,8 @@ struct ImageView {
   void* cuda_stream = nullptr;
 };
 
-// kUncertain: a rival is nearly as good, or the score is under a half. kLost: the box stays as it
-// was, nothing is learned, and the whole frame is searched.
+// kUncertain: a rival is nearly as good, or the score is under a half. kLost: the box keeps its
+// size, nothing is learned, and the whole frame is searched.
 enum class Status { kTracked, kUncertain, kLost };
 
 struct Result {
@@ -128,8 +128,7 @@ class Tracker {
 
   // One result for each target, valid until the next call.
   std::span<const Result> track(const ImageView& image, const SideWork& meanwhile = {});
-  // The same for the next frame of each video, in one batch. A video without targets is not looked
-  // at.
+  // The same for the next frame of each video, in one batch. A video without targets is ignored.
   std::span<const Result> track_videos(std::span<const ImageView> images,
                                        const SideWork& meanwhile = {});
 

@@ -16,7 +16,9 @@ PerTarget<float> template_in(PerTarget<std::byte> blocks) {
 
 HistogramTracker::HistogramTracker(const weights::ModelFile& model, Backend& backend,
                                    const Parameters& parameters, int slots)
-    : Algorithm(backend, parameters, slots, parameters.scale_crops ? parameters.scale_step : 1),
+    : Algorithm(backend, parameters, slots,
+                {parameters.scale_crops ? parameters.scale_step : 1,
+                 unsearched_pixels(model.architecture().histogram.value())}),
       architecture_(model.architecture()),
       net_(model, backend, parameters.crop_side),
       staging_(allocate_blocks(1)),
