@@ -10,6 +10,7 @@
 #include "runtime/backends/backends.h"
 #include "runtime/backends/cuda/handles.h"
 #include "runtime/backends/gpu_cache.h"
+#include "tests/moved_target.h"
 #include "tests/simt/machine.h"
 #include "tools/demo/scene.h"
 
@@ -188,17 +189,15 @@ TEST_CASE_FIXTURE(NewMachine, "a sweep is one more graph and finds the target") 
   parameters.crop_side = 128;
   parameters.search_factor = 2.8F;
   Tracker gpu = tracker(parameters);
-  io::Image image = kScene.render(0);
-  Box box = kScene.truth(0);
-  gpu.add(image.view(), box);
-  gpu.track(image.view());
-  CHECK(recorded([&] { gpu.track(image.view()); }).calls ==
+  const MovedTarget before(kScene, 20, 30);
+  const MovedTarget after(kScene, 240, 160);
+  gpu.add(before.image.view(), before.box);
+  gpu.track(before.image.view());
+  CHECK(recorded([&] { gpu.track(before.image.view()); }).calls ==
         Calls{"copy", "copy", "graph", "graph", "wait"});
-  std::ranges::rotate(image.rgb, image.rgb.begin() + 3 * kScene.width / 2);
-  box.x = std::fmod(box.x + kScene.width / 2.0F, static_cast<float>(kScene.width));
   Result last = {};
-  for (int frame = 0; frame < 9; ++frame) last = gpu.track(image.view())[0];
-  CHECK(demo::overlap(last.box, box) > 0.7F);
+  for (int frame = 0; frame < 10; ++frame) last = gpu.track(after.image.view())[0];
+  CHECK(demo::overlap(last.box, after.box) > 0.7F);
 }
 
 TEST_CASE_FIXTURE(NewMachine, "tiles are timed once and the timing changes no box") {

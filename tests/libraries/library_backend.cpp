@@ -126,7 +126,7 @@ class LibraryBackend final : public runtime::CudaBackend {
     });
   }
 
-  void add(Tensor term, Tensor sum) {
+  void accumulate(Tensor term, Tensor sum) {
     add_call([=, this] {
       check(cudnnAddTensor(dnn_, &kOne, term.layout, term.data, &kOne, sum.layout, sum.data));
     });
@@ -213,15 +213,16 @@ class LibraryBackend final : public runtime::CudaBackend {
       }
       const Convolution conv = convolution(batch, term, map);
       if (fusion_ == kFused && relu && i + 1 == sum.term_count) {
-        if (i > 0 && std::exchange(residual_due, false)) add(tensor(batch, sum.residual), out);
+        if (i > 0 && std::exchange(residual_due, false))
+          accumulate(tensor(batch, sum.residual), out);
         if (convolve_fused(conv, residual_due ? &kOne : keep,
                            residual_due ? tensor(batch, sum.residual) : out, bias))
           return;
       }
       convolve(conv, keep);
     }
-    add(bias, out);
-    if (residual_due) add(tensor(batch, sum.residual), out);
+    accumulate(bias, out);
+    if (residual_due) accumulate(tensor(batch, sum.residual), out);
     if (relu) rectify(out);
   }
 

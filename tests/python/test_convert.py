@@ -149,7 +149,7 @@ def test_a_file_that_is_no_checkpoint_is_named(tmp_path, content, cause):
 
 def test_other_networks_are_named(tmp_path):
     torch.save({"encoder.weight": torch.ones(3)}, tmp_path / "in")
-    assert "not FAF, ATOM or ResNet-18" in refusal(CONVERT, tmp_path / "in", tmp_path / "out")
+    assert "not FAF, ATOM, DCHT or ResNet-18" in refusal(CONVERT, tmp_path / "in", tmp_path / "out")
     save_atom(atom_state(), tmp_path / "in", actor="AtomBBKLActor")
     assert_refused(tmp_path / "in", "predicts no IoU")
 

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "tests/devices.h"
+#include "tests/moved_target.h"
 #include "tests/runtime/allocations.h"
 #include "tools/demo/scene.h"
 
@@ -85,7 +86,7 @@ TEST_CASE("each switch changes the boxes and still tracks") {
                               {"learned_gaussians", 0},
                               {"size_rate", 1},
                               {"hann_window", 1},
-                              {"crop_side", 256},
+                              {"crop_side", 288},
                               {"augmented_samples", 22},
                               {"store_interval", 5},
                               {"first_frame_floor", 0.9},
@@ -259,21 +260,17 @@ TEST_CASE("black and white and noisy frames are lost and change nothing") {
 }
 
 TEST_CASE("a target is found again across the frame") {
-  constexpr demo::Scene kWide = {640, 360};
-  const io::Image first = kWide.render(0);
-  io::Image rolled = first;
-  std::ranges::rotate(rolled.rgb, rolled.rgb.begin() + 3 * kWide.width / 2);
-  Box moved = kWide.truth(0);
-  moved.x = std::fmod(moved.x + kWide.width / 2.0F, static_cast<float>(kWide.width));
+  const MovedTarget before({640, 360}, 50, 60);
+  const MovedTarget after({640, 360}, 500, 250);
   for (const Model& model : both_models()) {
     CAPTURE(model.description());
     Tracker tracker(model, kCpu);
-    tracker.add(first.view(), kWide.truth(0));
+    tracker.add(before.image.view(), before.box);
     Result last = {};
     for (int frame = 0; frame < 30; ++frame)
-      last = tracker.track((frame < 20 ? first : rolled).view())[0];
+      last = tracker.track((frame < 20 ? before : after).image.view())[0];
     CHECK(last.status == Status::kTracked);
-    CHECK(demo::overlap(last.box, moved) > 0.7F);
+    CHECK(demo::overlap(last.box, after.box) > 0.7F);
   }
 }
 

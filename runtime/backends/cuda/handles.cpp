@@ -49,7 +49,7 @@ DeviceScope::DeviceScope(int index) {
 }
 
 DeviceScope::~DeviceScope() {
-  if (restores_) context_calls().set(previous_context_);
+  if (const auto set = context_calls().set; restores_ && set != nullptr) set(previous_context_);
 }
 
 DeviceMemory make_device_memory(size_t bytes) {
