@@ -66,6 +66,7 @@ def run_faftrack(binary: Path, sequence: Path, flags: list[str]) -> Track:
 def run_opencv(nanotrack: Path | None, sequence: Path) -> Track:
     """NanoTrack from the folder of its two models, or else CSRT. Loading them is not timed."""
     cv2.setNumThreads(1)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     if nanotrack is None:
         tracker = cv2.TrackerCSRT.create()  # type: ignore[attr-defined]
     else:

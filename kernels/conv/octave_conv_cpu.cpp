@@ -200,14 +200,16 @@ void convolve_band(const ConvSum& sum, bool relu, int target, Region cells, Rang
   }
 }
 
-// Bands set the quantisation, so they follow from the shape alone. They are even, for upsampling,
-// and tall enough to repay their halo and the reading of the weights.
+// Bands set the quantisation, so they follow from the shape alone. They come in pairs, for two
+// cores, and are tall enough to repay their halo and the reading of the weights. Upsampling wants
+// them even.
 int band_rows(int height) {
-  constexpr int kMostRows = 14;
-  return height <= kMostRows ? kMostRows : 2 * ceil_div(height, 2 * ceil_div(height, kMostRows));
+  constexpr int kMostRows = 16;
+  return height < 6 ? 6 : 2 * ceil_div(height, 4 * ceil_div(height, 2 * kMostRows));
 }
 
-// How an op's outputs are cut into tasks: first the low bands, which take longest.
+// How an op's outputs are cut into tasks: the upper high bands, the low ones, and the lower high
+// ones.
 struct Tasks {
   Tasks(const OctaveConv& op, int threads)
       : rows{op.focus.box ? kFocusRows : band_rows(op.out.high.height),
@@ -216,7 +218,7 @@ struct Tasks {
         bands(low_bands + ceil_div(op.out.high.height, rows[kHigh])) {
     // With too few bands for the threads, split the channels too. That repeats the staging.
     const int busy = (op.focus.box ? 1 : bands) * op.batch.size;
-    if (threads > 1) splits = ceil_div(busy < threads ? threads : 2 * threads, busy);
+    splits = ceil_div(threads, busy);
   }
 
   static constexpr int kFocusRows = 18;  // A usual focus is one band.
@@ -233,10 +235,12 @@ void run_as(const OctaveConv& op, cpu::Context& context) {
   context.for_each(
       op.batch, tasks.bands * tasks.splits, [&](int target, int task, cpu::Scratch scratch) {
         const int band = task / tasks.splits;
-        const Frequency to = band < tasks.low_bands ? kLow : kHigh;
+        const int low_band = band - (tasks.bands - tasks.low_bands) / 2;
+        const Frequency to = low_band >= 0 && low_band < tasks.low_bands ? kLow : kHigh;
+        const int high_band = low_band < 0 ? band : band - tasks.low_bands;
         const ConvSum& sum = sums[to];
         Region cells = op.focus.cells(target, sum.out);
-        cells.top += (to == kLow ? band : band - tasks.low_bands) * tasks.rows[to];
+        cells.top += (to == kLow ? low_band : high_band) * tasks.rows[to];
         cells.bottom = std::min(cells.top + tasks.rows[to], cells.bottom);
         constexpr int kPair = 2 * cpu::kPanelChannels;
         const int share = ceil_div(sum.out.channels, tasks.splits * kPair) * kPair;

@@ -20,7 +20,7 @@ namespace {
 constexpr int kPad = Stem::kSize / 2;
 
 // A convolved row between two bands is made twice.
-int band_rows(const Map& out) { return out.height > 48 ? 9 : ceil_div(out.height, 4); }
+int band_rows(const Map& out) { return ceil_div(out.height, out.height > 48 ? 8 : 4); }
 
 // The input under these convolved rows, as three channels inside a border of zeros.
 Rows compact_rows(const Stem& op, int target, int first, int end, cpu::Scratch& scratch) {

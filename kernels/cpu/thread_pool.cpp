@@ -52,6 +52,8 @@ void ThreadPool::run(const Job& job) {
 void ThreadPool::publish(Queue& queue, const Job& job) {
   if (job.tasks <= 0) return;
   queue.job = job;
+  queue.front = 0;
+  queue.back.store(job.tasks, std::memory_order_relaxed);
   queue.unfinished.store(job.tasks, std::memory_order_relaxed);
   queue.unclaimed.store(job.tasks, std::memory_order_release);
   ++epoch_;
@@ -64,7 +66,7 @@ bool ThreadPool::run_one(Queue& queue, int thread) {
     if (!queue.unclaimed.compare_exchange_weak(left, left - 1, std::memory_order_acquire)) continue;
     // The job is read only after the claim: it cannot be replaced while a task is unfinished.
     const Job& job = queue.job;
-    job.call(job.closure, job.tasks - left, thread);
+    job.call(job.closure, thread == 0 ? queue.front++ : --queue.back, thread);
     if (--queue.unfinished == 0) queue.unfinished.notify_one();
     return true;
   }

@@ -8,7 +8,8 @@ namespace faf::ops::cpu {
 
 // Runs numbered tasks on a fixed set of threads, the caller's included, without allocating.
 // Tasks must not throw. Which thread gets a task is left to chance, so results must not depend on
-// it.
+// it. The caller starts at the first task and the workers at the last. Ops number their tasks down
+// the image, so a core mostly reads what it wrote itself.
 class ThreadPool {
  public:
   struct Job {
@@ -53,6 +54,8 @@ class ThreadPool {
     Job job;
     std::atomic<int> unclaimed = 0;
     std::atomic<int> unfinished = 0;
+    int front = 0;              // The caller's next task.
+    std::atomic<int> back = 0;  // Past the workers' next one.
   };
 
   void publish(Queue& queue, const Job& job);

@@ -14,7 +14,7 @@ namespace faf::ops::HWY_NAMESPACE {
 
 namespace {
 
-constexpr int kBandRows = 36;
+constexpr int kBandRows = 32;
 
 using WordTag = hn::RebindToUnsigned<FloatTag>;
 
