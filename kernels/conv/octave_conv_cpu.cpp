@@ -89,8 +89,8 @@ HWY_NOINLINE void convolve_channels(const Patch<Arithmetic>& patch, const int* w
                                     const Pass pass, int channel) {
   using Word = typename Patch<Arithmetic>::Word;
   constexpr int kLineVectors = std::min(kRowMultiple / kLanes, kVectors);
-  typename Arithmetic::Decoder decoders[kVectors];
-  for (int v = 0; v < kVectors; ++v) decoders[v] = patch.decoder(channel + v * kLanes);
+  const typename Arithmetic::Decoder decoders[] = {
+      patch.decoder(channel), patch.decoder(channel + (kVectors - 1) * kLanes)};
   const Word* const weights = patch.weights_of(channel);
   for (int first = 0; first < pass.pixels; first += kTileRows) {
     // The maps outgrow L2, so the lines of the epilogue are fetched under the sums.
