@@ -152,7 +152,8 @@ class TemplateSearch {
         fmaxf(sum_of(count, [&](int i) { return table_.logits[i] - lowest; }), 1e-12F);
     const auto hann = [&](int place) {
       const auto places = static_cast<float>(places_);
-      return (1 + cosine(6.2831853F * ((static_cast<float>(place) + 0.5F) / places - 0.5F))) / places;
+      return (1 + cosine(6.2831853F * ((static_cast<float>(place) + 0.5F) / places - 0.5F))) /
+             places;
     };
     return best_of(count,
                    [&](int i) {

@@ -80,7 +80,7 @@ void check_verdicts(runtime::Backend& backend) {
     CHECK(outcome.state.lesson.rate == (row.verdict == Verdict::kHardNegative ? 0.02F : 0.01F));
   }
   CHECK(step(backend, rows[6].peaks, {}, 9).state.train == 1);
-CHECK(step(backend, rows[0].peaks, {}, 10).state.train == 0);
+  CHECK(step(backend, rows[0].peaks, {}, 10).state.train == 0);
 
   TargetRules sparing = kRules;
   sparing.store_interval = 3;
