@@ -27,7 +27,7 @@ endif
 # they use.
 HIGHWAY := '-DHWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
 FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-errno $(HIGHWAY)
-LIBS = -pthread -lhwy -ljpeg -lstb
+LIBS = -pthread -lhwy -ljpeg -lstb -lminizip -lz
 
 # With the bundle at hand, gpu-report takes its libraries from there and installs nothing.
 BUNDLE := $(if $(filter gpu-report,$(MAKECMDGOALS)),$(abspath $(wildcard gpu-bundle)))
@@ -42,7 +42,7 @@ CORE_SOURCES := $(filter-out %/no_cuda.cpp $(CUDA_SOURCES),$(wildcard kernels/*/
   runtime/*.cpp runtime/*/*.cpp runtime/*/*/*.cpp))
 CORE := $(call objects,obj,$(CORE_SOURCES))
 IO := $(call objects,obj,$(wildcard tools/io/*.cpp))
-CLI := $(call objects,obj,$(wildcard tools/cli/*.cpp))
+CLI := $(call objects,obj,$(wildcard $(patsubst %,tools/%/*.cpp,cli eval jobs trax)))
 SCENE := $(call objects,obj,tools/demo/scene.cpp)
 LIBRARY := $(BUILD)/libfaftrack.a
 
@@ -72,7 +72,7 @@ clean:
 	rm -rf $(BUILD) gpu-bundle
 
 # $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME.
-PACKAGES_core := g++ libhwy-dev libjpeg-dev libstb-dev nlohmann-json3-dev libcli11-dev
+PACKAGES_core := g++ libhwy-dev libjpeg-dev libstb-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
 .PRECIOUS: $(BUILD)/packages/%
 $(BUILD)/packages/%:
 	@mkdir -p $(@D)
@@ -133,5 +133,5 @@ $(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY)
 $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $(LIBRARY)
 	$(link)
 
-include tests/tests.mk bench/bench.mk
+include tests/tests.mk bench/bench.mk $(wildcard tests/*/*.mk)
 -include $(shell find $(BUILD)/obj $(BUILD)/emulated $(BUILD)/sanitized $(BUILD)/monitored -name '*.d' 2>/dev/null)

@@ -21,6 +21,11 @@ Model Model::load(const std::filesystem::path& path) {
   }
 }
 
+Model Model::named(const std::string& name) {
+  if (name == "faf") return builtin();
+  return name == "histogram" ? builtin_histogram() : load(name);
+}
+
 Parameters Model::parameters() const { return Parameters::preset(file_->architecture().preset); }
 
 std::string Model::description() const {

@@ -177,6 +177,14 @@ void Parameters::set(std::string_view name, double value) {
   throw std::invalid_argument("there is no parameter '" + std::string(name) + "'");
 }
 
+std::vector<std::pair<std::string_view, float>> Parameters::values() const {
+  std::vector<std::pair<std::string_view, float>> values;
+  for (const Field& field : kFields) {
+    std::visit([&](auto member) { values.emplace_back(field.name, this->*member); }, field.member);
+  }
+  return values;
+}
+
 void Parameters::check() const {
   for (const Field& field : kFields) {
     std::visit([&](auto member) { check_value(field, this->*member); }, field.member);

@@ -2,6 +2,7 @@
 #include "faf/tracker.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "kernels/cpu/instructions.h"
 #include "runtime/arguments.h"
@@ -47,6 +48,24 @@ Result to_result(int target, const ops::Report& report) {
 }
 
 }  // namespace
+
+const char* to_string(Status status) {
+  if (status == Status::kTracked) return "tracked";
+  return status == Status::kUncertain ? "uncertain" : "lost";
+}
+
+Device Device::parse(std::string_view text) {
+  if (text == "auto") return {Kind::kAuto};
+  if (text == "cpu") return {Kind::kCpu};
+  Device gpu = {Kind::kCuda};
+  if (text == "cuda") return gpu;
+  if (text.starts_with("cuda:")) {
+    const auto [end, error] = std::from_chars(text.begin() + 5, text.end(), gpu.index);
+    if (error == std::errc() && end == text.end()) return gpu;
+  }
+  throw std::invalid_argument("the device '" + std::string(text) +
+                              "' is not auto, cpu, cuda or cuda:N");
+}
 
 std::vector<std::string> describe_devices() {
   ops::cpu::ThreadPool pool(1);

@@ -178,7 +178,7 @@ def test_an_empty_first_truth_file_is_passed_over(clip, clean):
         (["--box", "1,2,0,4"], "1,2,0,4 has no area"),
         (["--box", "nan,2,3,4"], "nan,2,3,4 must have finite"),
         (["--box", "700,2,3,4"], "700,2,3,4 lies outside the 640 x 360 image"),
-        (["--device", "gpu"], "--device gpu is not"),
+        (["--device", "gpu"], "device 'gpu' is not"),
         (["--device", "cuda:99"], "cannot use cuda:99"),
         (["--threads", "-1"], "threads is -1"),
         (["--format", "xml"], "xml"),

@@ -21,20 +21,6 @@ bool parse_all(std::string_view text, Number& number) {
   return error == std::errc() && end == text.end();
 }
 
-Device parse_device(const std::string& text) {
-  if (text == "auto") return {Device::Kind::kAuto};
-  if (text == "cpu") return {Device::Kind::kCpu};
-  Device gpu = {Device::Kind::kCuda};
-  if (text == "cuda" || (text.starts_with("cuda:") && parse_all(text.substr(5), gpu.index)))
-    return gpu;
-  throw std::invalid_argument("--device " + text + " is not auto, cpu, cuda or cuda:N");
-}
-
-Model load_model(const std::string& name) {
-  if (name == "faf") return Model::builtin();
-  return name == "histogram" ? Model::builtin_histogram() : Model::load(name);
-}
-
 Parameters make_parameters(const TrackArguments& arguments, const Model& model) {
   Parameters parameters =
       arguments.preset ? Parameters::preset(*arguments.preset) : model.parameters();
@@ -89,8 +75,8 @@ void track(const TrackArguments& arguments) {
     limit_cpu(arguments.instructions == "avx2" ? CpuInstructions::kAvx2
                                                : CpuInstructions::kAvx2WithVnni);
   const bool builtin = arguments.model == "faf" || arguments.model == "histogram";
-  const Model model = load_model(arguments.model);
-  const Options options = {.device = parse_device(arguments.device),
+  const Model model = Model::named(arguments.model);
+  const Options options = {.device = Device::parse(arguments.device),
                            .threads = arguments.threads,
                            .seed = static_cast<uint64_t>(arguments.seed),
                            .exact_cpu = arguments.exact,

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace faf {
 
@@ -72,6 +74,8 @@ struct Parameters {
   static Parameters preset(std::string_view name);
   void set(std::string_view name, double value);
   void check() const;
+  // Every name that set() takes, with its value.
+  std::vector<std::pair<std::string_view, float>> values() const;
 };
 
 }  // namespace faf

@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "faf/parameters.h"
@@ -52,6 +53,8 @@ struct ImageView {
 // kUncertain: a rival is nearly as good, or the score is under a half. kLost: the box keeps its
 // size, nothing is learned, and the whole frame is searched.
 enum class Status { kTracked, kUncertain, kLost };
+// "tracked", "uncertain" or "lost".
+const char* to_string(Status status);
 
 struct Result {
   int target;
@@ -67,6 +70,8 @@ class Model {
   // The light one: less accurate, but faster, and it starts at once.
   static Model builtin_histogram();
   static Model load(const std::filesystem::path& path);
+  // "faf" and "histogram" are the built-in models. Anything else is a path.
+  static Model named(const std::string& name);
 
   std::string description() const;
   // The preset that the model file names.
@@ -84,6 +89,9 @@ struct Device {
 
   Kind kind = Kind::kAuto;  // kAuto takes the first supported GPU, or else the CPU.
   int index = 0;
+
+  // From "auto", "cpu", "cuda" or "cuda:N".
+  static Device parse(std::string_view text);
 };
 
 // One line for the CPU, and one for each GPU or for why there is none.
