@@ -217,8 +217,8 @@ struct Tasks {
         low_bands(ceil_div(op.out.low.height, rows[kLow])),
         bands(low_bands + ceil_div(op.out.high.height, rows[kHigh])) {
     // With too few bands for the threads, split the channels too. That repeats the staging.
-    const int busy = (op.focus.box ? 1 : bands) * op.batch.size;
-    splits = ceil_div(threads, busy);
+    const int busy = (op.focus.box ? 1 : bands) * cpu::Context::count_open(op.batch);
+    splits = ceil_div(threads, std::max(busy, 1));
   }
 
   static constexpr int kFocusRows = 18;  // A usual focus is one band.

@@ -42,18 +42,29 @@ class Context {
 
   int threads() const { return pool_.threads(); }
 
-  // Calls task(target, index, scratch) for every open target and each index below `count`.
+  static int count_open(const Batch& batch) {
+    int open = 0;
+    for (int target = 0; target < batch.size; ++target) open += batch.open(target) ? 1 : 0;
+    return open;
+  }
+
+  // Calls task(target, index, scratch) for every open target and each index below `count`. Closed
+  // targets get no tasks, so free slots cost the threads nothing.
   template <class Task>
   void for_each(const Batch& batch, int count, const Task& task) {
+    constexpr int kRound = 1024;
+    int open[kRound];
     const auto numbered = [&](int number, int thread) {
-      const int target = number / count;
-      if (batch.open(target)) {
-        task(target, number % count, Scratch(scratch_.get() + thread * Scratch::kBytes));
-      }
+      task(open[number / count], number % count,
+           Scratch(scratch_.get() + thread * Scratch::kBytes));
     };
-    bool any_open = false;
-    for (int target = 0; target < batch.size; ++target) any_open |= batch.open(target);
-    if (any_open) pool_.run(ThreadPool::job(batch.size * count, numbered));
+    for (int target = 0; target < batch.size;) {
+      int listed = 0;
+      for (; target < batch.size && listed < kRound; ++target) {
+        if (batch.open(target)) open[listed++] = target;
+      }
+      pool_.run(ThreadPool::job(listed * count, numbered));
+    }
   }
 
  private:

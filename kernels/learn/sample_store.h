@@ -51,7 +51,7 @@ FAF_HD int admit_sample(const StoreSample& op, int target) {
   const float new_weight = newest < 0 ? lesson.rate : weights[newest] * growth;
   const float old_factor = newest < 0 ? growth : 1;
 
-  Scored lightest = nothing_scored();
+  Scored lightest = {-INFINITY, op.memory.slots - 1};  // A real slot, even among NaN.
   for (int i = op.first_frame_slots + Team::rank(); i < op.memory.slots; i += Team::size()) {
     lightest = better(lightest, {-weights[i], i});
   }

@@ -53,7 +53,6 @@ struct TargetState {
   float crop_scale;  // Frame pixels in a crop pixel.
   Window window;
   Vec2 size_in_crop;
-  Vec2 mask_size;
 
   // This frame's findings.
   Verdict verdict;
@@ -80,8 +79,15 @@ struct Report {
 
 FAF_HD inline Vec2 crop_middle(int side) { return Vec2{1, 1} * (static_cast<float>(side - 1) / 2); }
 
+FAF_HD inline float reach(const TargetState& state) { return sqrtf(state.size.x * state.size.y); }
+
 FAF_HD inline Window window_at(Vec2 centre, float scale, const TargetRules& rules) {
   return {{centre - crop_middle(rules.crop_side) * scale, {scale, 0}, {0, scale}}};
+}
+
+// A size or a displacement in the frame, in the crop's pixels.
+FAF_HD inline Vec2 to_crop(Vec2 extent, const TargetState& state) {
+  return extent * (1 / state.crop_scale);
 }
 
 FAF_HD inline void aim_crop(TargetState& state, Vec2 centre, const TargetRules& rules) {
@@ -92,8 +98,7 @@ FAF_HD inline void aim_crop(TargetState& state, Vec2 centre, const TargetRules& 
   state.crop_centre = centre;
   state.crop_scale = scale;
   state.window = window_at(centre, scale, rules);
-  state.size_in_crop = state.size * (1 / scale);
-  state.mask_size = state.size_in_crop * 2.2F;
+  state.size_in_crop = to_crop(state.size, state);
 }
 
 inline TargetState new_target(Vec2 centre, Vec2 size, const TargetRules& rules) {
@@ -110,6 +115,21 @@ inline TargetState new_target(Vec2 centre, Vec2 size, const TargetRules& rules) 
   return state;
 }
 
+// The target is known to be in this box. So it is not lost, nothing there is a lookalike, and the
+// next peaks are not held to the earlier ones.
+inline TargetState moved_target(const TargetState& old, Vec2 centre, Vec2 size,
+                                const TargetRules& rules) {
+  TargetState state = new_target(centre, size, rules);
+  state.frame = old.frame;
+  state.newest_slot = old.newest_slot;
+  state.random = old.random;
+  state.lookout.surveyed = old.lookout.surveyed;
+  state.lookout.lookalikes = old.lookout.lookalikes;
+  state.lookout.lookalikes.accounted = 0;
+  state.lookout.lookalikes.forget_around(centre, reach(state));
+  return state;
+}
+
 FAF_HD inline Report report_of(const TargetState& state, float chance) {
   return {state.centre,  state.size,         state.peak_score,     chance,
           state.verdict, state.window.first, state.lookout.sweeps, state.lookout.window.first};
@@ -117,12 +137,11 @@ FAF_HD inline Report report_of(const TargetState& state, float chance) {
 
 // The target's displacement from the crop's middle, in crop pixels.
 FAF_HD inline Vec2 displacement(const TargetState& state) {
-  return (state.centre - state.crop_centre) * (1 / state.crop_scale);
+  return to_crop(state.centre - state.crop_centre, state);
 }
 
 FAF_HD inline Box box_in_crop(const TargetState& state, const TargetRules& rules) {
-  return Box::around(crop_middle(rules.crop_side) + displacement(state),
-                     state.size * (1 / state.crop_scale));
+  return Box::around(crop_middle(rules.crop_side) + displacement(state), state.size_in_crop);
 }
 
 // Where the scores should peak, in cells, for a target at this displacement.

@@ -44,6 +44,12 @@ FAF_HD inline Vec2 displacement(const Peak& peak, const TargetRules& rules) {
          Vec2{0.5F, 0.5F} * static_cast<float>(rules.crop_side);
 }
 
+// Where a peak of the crop around `centre` lies in the frame.
+FAF_HD inline Vec2 in_frame(const Peak& peak, Vec2 centre, const TargetState& state,
+                            const TargetRules& rules) {
+  return centre + displacement(peak, rules) * state.crop_scale;
+}
+
 struct Judgement {
   Verdict verdict;
   Peak peak;
@@ -88,8 +94,6 @@ FAF_HD inline Box propose(const Box& box, int count, Random& random, Box* propos
   return all;
 }
 
-FAF_HD inline float reach(const TargetState& state) { return sqrtf(state.size.x * state.size.y); }
-
 FAF_HD inline float useful_side(const TargetState& state, const TargetRules& rules) {
   const auto side = static_cast<float>(rules.crop_side);
   return fminf(Look::kUsefulShare * side, side - rules.unsearched_pixels) * state.crop_scale;
@@ -98,7 +102,7 @@ FAF_HD inline float useful_side(const TargetState& state, const TargetRules& rul
 FAF_HD inline Look look_at(Vec2 centre, const Peaks& peaks, const TargetState& state,
                            const TargetRules& rules) {
   const auto sighting = [&](const Peak& peak) {
-    return Sighting{centre + displacement(peak, rules) * state.crop_scale, peak.score};
+    return Sighting{in_frame(peak, centre, state, rules), peak.score};
   };
   return {centre, useful_side(state, rules), {sighting(peaks.first), sighting(peaks.second)}};
 }
@@ -153,7 +157,7 @@ FAF_HD inline Judgement judge_with_lookout(Peaks peaks, TargetState& state,
   const Judgement judgement = judge(peaks, rules);
   // Without a firm hold on the target, the other peak could be the target.
   if (judgement.verdict != Verdict::kNotFound && judgement.peak.score >= rules.recognition_score) {
-    const Vec2 centre = state.crop_centre + displacement(judgement.peak, rules) * state.crop_scale;
+    const Vec2 centre = in_frame(judgement.peak, state.crop_centre, state, rules);
     if (lookout.survey.side > 0)
       lookout.lookalikes.learn(lookout.survey, centre, reach(state), rules.not_found_score);
     lookout.lookalikes.learn(look, centre, reach(state), rules.not_found_score);
@@ -166,27 +170,25 @@ FAF_HD inline void plan_lookout(TargetState& state, const Frame& frame, const Ta
   constexpr int kPatience = 2;         // Lost frames before the first sweep.
   constexpr int kFramesForAPass = 6;   // As far as max_sweeps allows.
   constexpr int kSurveyInterval = 32;  // The first frames, up to so many, survey a tile each.
-  Lookout& lookout = state.lookout;
-  const int tiles = Tiles(frame.whole_size, useful_side(state, rules)).count();
-  lookout.lost_frames = state.found != 0                  ? 0
-                        : lookout.lost_frames < kPatience ? lookout.lost_frames + 1
-                                                          : kPatience;
   constexpr float kRiseRate = 0.05F;
   constexpr float kFallRate = 0.005F;
-  if (state.found == 0) {
-    lookout.usual_score *= 1 - kFallRate;
-  } else {
+  Lookout& lookout = state.lookout;
+  const int tiles = Tiles(frame.whole_size, useful_side(state, rules)).count();
+  int wanted = 0;
+  if (state.found != 0) {
+    lookout.lost_frames = 0;
     lookout.usual_score += (state.peak_score - lookout.usual_score) *
                            fmaxf(kRiseRate, 1 / static_cast<float>(state.frame));
+    lookout.lookalikes.accounted = 0;
+    const bool early = state.frame < kSurveyInterval && state.frame <= tiles;
+    if (early || state.frame % kSurveyInterval == 0) wanted = 1;
+  } else {
+    if (lookout.lost_frames < kPatience) ++lookout.lost_frames;
+    lookout.usual_score *= 1 - kFallRate;
+    if (lookout.lost_frames == kPatience) wanted = ceil_div(tiles, kFramesForAPass);
   }
   lookout.lead = {};
   lookout.survey = {};
-  int wanted = lookout.lost_frames < kPatience ? 0 : ceil_div(tiles, kFramesForAPass);
-  if (state.found != 0) {
-    lookout.lookalikes.accounted = 0;
-    const bool early = state.frame < kSurveyInterval && state.frame <= tiles;
-    wanted = early || state.frame % kSurveyInterval == 0 ? 1 : 0;
-  }
   lookout.sweeps = wanted < rules.max_sweeps ? wanted : rules.max_sweeps;
   if (lookout.sweeps > 0) aim_tile(state, frame, rules);
 }
@@ -200,7 +202,7 @@ FAF_HD inline void apply(const Localise& op, int target) {
   state.peak_score = judgement.peak.score;
   state.found = judgement.verdict == Verdict::kNotFound ? 0 : 1;
   if (state.found == 0) return;
-  const Vec2 centre = state.crop_centre + displacement(judgement.peak, op.rules) * state.crop_scale;
+  const Vec2 centre = in_frame(judgement.peak, state.crop_centre, state, op.rules);
 
   state.centre = kept_in_view(centre, state.size, *op.frame[target]);
   const Box box = box_in_crop(state, op.rules);
@@ -216,6 +218,7 @@ FAF_HD inline void take_box(TargetState& state, const Box& in_crop, const Frame&
   // ATOM sets no bounds, and a box that runs away then never comes back.
   state.size = {clamp(size.x, state.min_size.x, fmaxf(state.size.x, 1.5F * frame.whole_size.x)),
                 clamp(size.y, state.min_size.y, fmaxf(state.size.y, 1.5F * frame.whole_size.y))};
+  state.size_in_crop = to_crop(state.size, state);
   const Vec2 centre =
       state.crop_centre + (in_crop.centre() - crop_middle(rules.crop_side)) * state.crop_scale;
   state.centre = kept_in_view(centre, state.size, frame);

@@ -33,8 +33,8 @@ __global__ void __launch_bounds__(kThreads) peaks_kernel(const __grid_constant__
   if (!enter(op.batch)) return;
   const float* const scores = op.scores[target()];
   const Peak first = search(scores, op.side, [](int, int) { return false; });
-  const MaskedSpan columns(first.x, op.mask_size[target()]->x, op.side);
-  const MaskedSpan rows(first.y, op.mask_size[target()]->y, op.side);
+  const MaskedSpan columns(first.x, op.mask_size(target()).x, op.side);
+  const MaskedSpan rows(first.y, op.mask_size(target()).y, op.side);
   const Peak second =
       search(scores, op.side, [&](int x, int y) { return columns.holds(x) && rows.holds(y); });
   if (thread() == 0) *op.peaks[target()] = {first, second};

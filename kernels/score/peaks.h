@@ -23,8 +23,11 @@ struct FindPeaks {
   Batch batch;
   PerTarget<const float> scores;
   int side;
-  PerTarget<const Vec2> mask_size;
+  PerTarget<const Vec2> size;
   PerTarget<Peaks> peaks;
+  float mask_factor = 1;  // The rectangle is this many times the size.
+
+  FAF_HD Vec2 mask_size(int target) const { return *size[target] * mask_factor; }
 };
 
 FAF_HD inline Peak to_peak(Scored best, int side) {

@@ -49,7 +49,7 @@ Peaks find_peaks(const float* scores, int side, Vec2 mask_size) {
 
 void run_peaks(const FindPeaks& op, cpu::Context& context) {
   context.for_each(op.batch, 1, [&](int target, int, cpu::Scratch) {
-    *op.peaks[target] = find_peaks(op.scores[target], op.side, *op.mask_size[target]);
+    *op.peaks[target] = find_peaks(op.scores[target], op.side, op.mask_size(target));
   });
 }
 

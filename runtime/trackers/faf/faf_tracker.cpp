@@ -11,6 +11,9 @@ namespace {
 using ops::PerTarget;
 using ops::TargetState;
 
+// A second peak is looked for outside this many times the target's size around the first.
+constexpr float kMaskFactor = 2.2F;
+
 ops::VoteBoxes::Rule voting_rule(const Parameters& parameters,
                                  const weights::Architecture& architecture) {
   if (!parameters.voting) return ops::VoteBoxes::kBestThree;
@@ -38,6 +41,7 @@ FafTracker::FafTracker(const weights::ModelFile& model, Backend& backend,
       staging_(backend, 1, state_sizes(), augmentation_.samples()),
       state_(backend, slots, state_sizes(), parameters.memory_slots),
       initial_classifier_(backend.upload(draw_initial_classifier(random_))),
+      upsampling_basis_(backend.upload(ops::upsampling_basis(rules_.sample_side(), rules_.crop_side, parameters.hann_window))),
       inputs_{backend.allocate_each<ops::Window>(augmentation_.crops()),
               backend.allocate_each<ops::Vec2>(augmentation_.crops())} {
   const std::vector<float> equal_weights(augmentation_.samples(),
@@ -135,9 +139,7 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
   const auto normalised = builder.allocate<ops::Half>(map.elements());
   const auto raw_scores = builder.allocate<float>(shape.cells());
 
-  const auto basis = ops::Matrix::row_major(
-      {backend_.upload(ops::upsampling_basis(shape.side, side, parameters_.hann_window))},
-      shape.side, side);
+  const auto basis = ops::Matrix::row_major({upsampling_basis_}, shape.side, side);
 
   plan.add("normalise", ops::NormaliseFeatures{batch, map, normalised});
   plan.add("project", ops::Project{batch, normalised, state_.projection(), search.sample,
@@ -148,7 +150,8 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
     plan.add("upsample", product);
   }
   plan.add("peaks", ops::FindPeaks{batch, search.scores, side,
-                                   state_.scalars.field(&TargetState::mask_size), search.peaks});
+                                   state_.scalars.field(&TargetState::size_in_crop), search.peaks,
+ kMaskFactor});
   return search;
 }
 

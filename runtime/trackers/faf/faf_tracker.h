@@ -50,6 +50,7 @@ class FafTracker final : public Algorithm {
   const FafState staging_;
   const FafState state_;
   const float* const initial_classifier_;
+  const float* const upsampling_basis_;
   const FirstFrameInputs inputs_;
   Program first_frame_program_;
 };
