@@ -4,6 +4,25 @@
 #include "weights/model_file.h"
 
 namespace faf {
+namespace {
+
+bool knows_preset(const weights::Architecture& architecture) {
+  try {
+    return Parameters::preset(architecture.preset).for_histograms ==
+           architecture.histogram.has_value();
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Model::Model(std::shared_ptr<const weights::ModelFile> file) : file_(std::move(file)) {
+  if (!knows_preset(file_->architecture())) {
+    throw std::runtime_error("it names the unknown preset " +
+                             weights::quoted(file_->architecture().preset));
+  }
+}
 
 Model Model::builtin() {
   return Model(std::make_shared<weights::ModelFile>(weights::builtin_faf_model()));

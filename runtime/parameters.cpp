@@ -148,22 +148,34 @@ constexpr Parameters kDcht = {.for_histograms = true,
                               .window_influence = 0.25F,
                               .sharpness = 100};
 
-}  // namespace
-
-Parameters Parameters::preset(std::string_view name) {
-  if (name == "tuned") return {};
-  if (name == "fast") return kFast;
-  if (name == "paper") return kPaper;
-  if (name == "histogram") return kHistogram;
-  if (name == "dcht") return kDcht;
-  if (name != "atom") {
-    throw std::invalid_argument("there is no preset '" + std::string(name) +
-                                "'; use tuned, fast, paper, atom, histogram or dcht");
-  }
+constexpr Parameters kAtom = [] {
   Parameters atom = kPaper;
   atom.fused_samples = 0;
   atom.voting = false;
   return atom;
+}();
+
+constexpr std::pair<std::string_view, Parameters> kPresets[] = {
+    {"tuned", {}},   {"fast", kFast},           {"paper", kPaper},
+    {"atom", kAtom}, {"histogram", kHistogram}, {"dcht", kDcht}};
+
+}  // namespace
+
+std::string Parameters::preset_names(std::optional<bool> for_histograms) {
+  std::string names;
+  for (const auto& [name, preset] : kPresets) {
+    if (preset.for_histograms == for_histograms.value_or(preset.for_histograms))
+      names.append(names.empty() ? "" : ", ").append(name);
+  }
+  return names.replace(names.rfind(','), 1, " or");
+}
+
+Parameters Parameters::preset(std::string_view name) {
+  for (const auto& [known, preset] : kPresets) {
+    if (known == name) return preset;
+  }
+  throw std::invalid_argument("there is no preset '" + std::string(name) + "'; use " +
+                              preset_names());
 }
 
 void Parameters::set(std::string_view name, double value) {

@@ -1,15 +1,9 @@
 // Joins a model, a tracker and a back end.
 #include "faf/tracker.h"
 
-#include <algorithm>
-#include <charconv>
-
-#include "kernels/cpu/instructions.h"
 #include "runtime/arguments.h"
-#include "runtime/backends/backends.h"
-#include "runtime/cores.h"
-#include "runtime/gpu_check.h"
-#include "runtime/trackers/algorithm.h"
+#include "runtime/devices.h"
+#include "runtime/tracker_parts.h"
 
 namespace faf {
 namespace {
@@ -17,26 +11,21 @@ namespace {
 using runtime::check_range;
 using runtime::describe_image;
 
-constexpr int kMaxThreads = 256;
-constexpr int kMaxDefaultThreads = 8;  // One target's layers have too few tasks for more.
-constexpr int kMaxTargets = 1024;
-
-ops::cpu::ConvArithmetic cpu_arithmetic(bool exact) {
-  return !exact && ops::cpu::int8_is_faster() ? ops::cpu::ConvArithmetic::kInt8
-                                              : ops::cpu::ConvArithmetic::kFloat;
-}
-
-std::unique_ptr<runtime::Backend> make_backend(const Options& options, ops::cpu::ThreadPool& pool) {
-  std::optional<int> gpu;
-  if (options.device.kind == Device::Kind::kCuda) gpu = options.device.index;
-  if (options.device.kind == Device::Kind::kAuto) gpu = runtime::first_supported_gpu();
-  if (!gpu) return runtime::make_cpu_backend(pool, cpu_arithmetic(options.exact_cpu));
-  runtime::check_gpu_once(*gpu, pool);
-  return runtime::make_cuda_backend(*gpu, {.tune = true, .pool = &pool});
-}
-
 // A caller's pixel i spans i to i + 1; the kernels centre it on i.
 constexpr ops::Vec2 kHalfPixel = {0.5F, 0.5F};
+
+// A caller's box on an image, both checked.
+struct Placed {
+  runtime::Image image;
+  ops::Vec2 centre, size;
+};
+
+Placed place(const ImageView& image, const Box& box) {
+  const runtime::Image described = describe_image(image);
+  runtime::check_box(box, image);
+  const ops::Box given = {box.x, box.y, box.w, box.h};
+  return {described, given.centre() - kHalfPixel, given.size()};
+}
 
 Result to_result(int target, const ops::Report& report) {
   const ops::Box box = ops::Box::around(report.centre + kHalfPixel, report.size);
@@ -54,62 +43,45 @@ const char* to_string(Status status) {
   return status == Status::kUncertain ? "uncertain" : "lost";
 }
 
-Device Device::parse(std::string_view text) {
-  if (text == "auto") return {Kind::kAuto};
-  if (text == "cpu") return {Kind::kCpu};
-  Device gpu = {Kind::kCuda};
-  if (text == "cuda") return gpu;
-  if (text.starts_with("cuda:")) {
-    const auto [end, error] = std::from_chars(text.begin() + 5, text.end(), gpu.index);
-    if (error == std::errc() && end == text.end()) return gpu;
-  }
-  throw std::invalid_argument("the device '" + std::string(text) +
-                              "' is not auto, cpu, cuda or cuda:N");
+Tracker::Parts::Parts(Model tracked_with, const Options& options)
+    : model(std::move(tracked_with)),
+      pool(runtime::thread_count(options.threads)),
+      backend(runtime::make_backend(options.device, options.exact_cpu, pool)),
+      algorithm(make_algorithm(*model.file_, *backend,
+                               options.parameters.value_or(model.parameters()), options.max_targets,
+                               options.seed)),
+      images(options.max_targets) {
+  results.reserve(options.max_targets);
 }
 
-std::vector<std::string> describe_devices() {
-  ops::cpu::ThreadPool pool(1);
-  std::vector<std::string> lines = {runtime::make_cpu_backend(pool, cpu_arithmetic(false))->name() +
-                                    ", " + std::to_string(runtime::usable_cores()) + " cores"};
-  const runtime::GpuList list = runtime::list_gpus();
-  if (list.gpus.empty()) lines.push_back("no GPU: " + list.why_none);
-  for (size_t i = 0; i < list.gpus.size(); ++i) {
-    lines.push_back("cuda:" + std::to_string(i) + " (" + list.gpus[i].name +
-                    (list.gpus[i].obstacle.empty() ? ")" : "), which " + list.gpus[i].obstacle));
-  }
-  return lines;
+int Tracker::Parts::video_of(int target) const {
+  const std::optional<int> video =
+      target >= 0 && target < slots() ? algorithm->video_of(target) : std::nullopt;
+  if (!video) throw std::invalid_argument("there is no target " + std::to_string(target));
+  return *video;
 }
 
-void limit_cpu(CpuInstructions most) {
-  ops::cpu::allow_avx512(most == CpuInstructions::kBest);
-  ops::cpu::allow_dot_products(most != CpuInstructions::kAvx2);
+void Tracker::Parts::require_room(int targets, int video) const {
+  check_range("video", video, 0, slots() - 1);
+  int room = 0;
+  for (int slot = 0; slot < slots(); ++slot) room += algorithm->video_of(slot) ? 0 : 1;
+  if (room == 0) throw std::invalid_argument("the tracker already has max_targets targets");
+  if (room < targets) {
+    throw std::invalid_argument("max_targets leaves room for " + std::to_string(room) +
+                                " more, not for " + std::to_string(targets));
+  }
 }
 
-struct Tracker::Parts {
-  Parts(const weights::ModelFile& model, const Options& options, const Parameters& parameters)
-      : pool(options.threads > 0 ? options.threads
-                                 : std::min(runtime::usable_cores(), kMaxDefaultThreads)),
-        backend(make_backend(options, pool)),
-        algorithm(make_algorithm(model, *backend, parameters, options.max_targets, options.seed)),
-        images(options.max_targets) {
-    results.reserve(options.max_targets);
-  }
-
-  int slots() const { return static_cast<int>(images.size()); }
-
-  ops::cpu::ThreadPool pool;
-  std::unique_ptr<runtime::Backend> backend;
-  std::unique_ptr<runtime::Algorithm> algorithm;
-  std::vector<runtime::Image> images;  // For each video.
-  std::vector<Result> results;
-};
+int Tracker::Parts::lowest_free_slot() const {
+  int slot = 0;
+  while (algorithm->video_of(slot)) ++slot;
+  return slot;
+}
 
 Tracker::Tracker(const Model& model, const Options& options) {
-  check_range("threads", options.threads, 0, kMaxThreads);
   check_range("max_targets", options.max_targets, 1, kMaxTargets);
-  const Parameters parameters = options.parameters.value_or(model.parameters());
-  parameters.check();
-  parts_ = std::make_unique<Parts>(*model.file_, options, parameters);
+  if (options.parameters) options.parameters->check();
+  parts_ = std::make_unique<Parts>(model, options);
 }
 
 Tracker::Tracker(Tracker&&) noexcept = default;
@@ -117,21 +89,27 @@ Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() = default;
 
 int Tracker::add(const ImageView& image, const Box& box, int video) {
-  const runtime::Image first = describe_image(image);
-  runtime::check_box(box, image);
-  check_range("video", video, 0, parts_->slots() - 1);
-  int target = 0;
-  while (target < parts_->slots() && parts_->algorithm->video_of(target)) ++target;
-  if (target == parts_->slots())
-    throw std::invalid_argument("the tracker already has max_targets targets");
-  const ops::Box start = {box.x, box.y, box.w, box.h};
-  parts_->algorithm->start(target, video, first, start.centre() - kHalfPixel, start.size());
+  const Placed placed = place(image, box);
+  parts_->require_room(1, video);
+  const int target = parts_->lowest_free_slot();
+  parts_->algorithm->start(target, video, placed.image, placed.centre, placed.size);
   return target;
 }
 
+void Tracker::restart(int target, const ImageView& image, const Box& box) {
+  const int video = parts_->video_of(target);
+  const Placed placed = place(image, box);
+  parts_->algorithm->start(target, video, placed.image, placed.centre, placed.size);
+}
+
+void Tracker::correct(int target, const ImageView& image, const Box& box) {
+  parts_->video_of(target);
+  const Placed placed = place(image, box);
+  parts_->algorithm->move(target, placed.centre, placed.size);
+}
+
 void Tracker::remove(int target) {
-  if (target < 0 || target >= parts_->slots() || !parts_->algorithm->video_of(target))
-    throw std::invalid_argument("there is no target " + std::to_string(target));
+  parts_->video_of(target);
   parts_->algorithm->stop(target);
 }
 

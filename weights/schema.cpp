@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <stdexcept>
 
 namespace faf::weights {
@@ -51,12 +50,6 @@ HistogramLayers histogram_layers(const nlohmann::json& json) {
 }
 
 void check_ranges(const Architecture& architecture) {
-  const auto presets = architecture.histogram
-                           ? std::set<std::string>{"histogram", "dcht"}
-                           : std::set<std::string>{"tuned", "fast", "paper", "atom"};
-  if (!presets.contains(architecture.preset)) {
-    throw std::runtime_error("it names the unknown preset " + quoted(architecture.preset));
-  }
   for (int i = 0; i < 3; ++i) {
     const double alpha = architecture.alphas.at(i);
     if (alpha < 0 || alpha >= 1 || stage_split(architecture, i).low % kChannelMultiple != 0) {

@@ -27,7 +27,7 @@ struct Architecture {
   int reference8, reference16, test8, test16, hidden;
   bool has_template, has_gaussians;
   std::array<float, 3> pixel_mean, pixel_std;
-  std::string preset;  // The online parameters that the model tracks with by default.
+  std::string preset;  // The online parameters that the model tracks with. Not checked here.
   std::optional<HistogramLayers> histogram;  // With these, there is no IoU predictor.
 };
 

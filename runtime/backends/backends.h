@@ -50,12 +50,18 @@ inline Gpu usable_gpu(int index) {
   return gpu;
 }
 
-inline std::optional<int> first_supported_gpu() {
+inline std::vector<int> supported_gpus() {
   const std::vector<Gpu> gpus = list_gpus().gpus;
+  std::vector<int> indices;
   for (int index = 0; index < std::ssize(gpus); ++index) {
-    if (gpus[index].obstacle.empty()) return index;
+    if (gpus[index].obstacle.empty()) indices.push_back(index);
   }
-  return std::nullopt;
+  return indices;
+}
+
+inline std::optional<int> first_supported_gpu() {
+  const std::vector<int> indices = supported_gpus();
+  return indices.empty() ? std::nullopt : std::optional(indices.front());
 }
 
 }  // namespace faf::runtime

@@ -12,15 +12,14 @@ ConvLayer first_layer(const LayerLoader& loader, Backend& backend, int half) {
   constexpr int kOutputs = 48;
   constexpr int kSize = 11;
   constexpr int kFolded = 6;
-  const std::vector<float> all = loader.floats("conv1.weight");
+  const std::vector<float> own = loader.floats("conv1.weight", half * kOutputs, kOutputs);
   std::vector<float> folded(size_t{kOutputs} * kFolded * kFolded * 16);
   for (int i = 0; i < kOutputs * kSize * kSize; ++i) {
     const int y = i / kSize % kSize;
     const int x = i % kSize;
     const int pixel =
         ((i / (kSize * kSize) * kFolded + y / 2) * kFolded + x / 2) * 4 + y % 2 * 2 + x % 2;
-    std::copy_n(&all[(half * kOutputs * kSize * kSize + i) * 3], 3,
-                &folded[pixel * ops::kImageChannels]);
+    std::copy_n(&own[i * 3], 3, &folded[pixel * ops::kImageChannels]);
   }
   return {"conv1",  {kFolded, 1, {{backend.pack({folded, kOutputs, kFolded, 16})}}, false},
           {},       loader.bias("conv1", {half * kOutputs, kOutputs, 0, 0}),

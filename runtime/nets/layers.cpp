@@ -6,14 +6,21 @@
 #include "kernels/cpu/widen.h"
 
 namespace faf::runtime {
+
 std::vector<float> LayerLoader::floats(const std::string& name) const {
+  return floats(name, 0, outputs(name));
+}
+
+std::vector<float> LayerLoader::floats(const std::string& name, int first_output, int count) const {
   const weights::Tensor& tensor = model_.tensors().at(name);
+  const size_t row_bytes = tensor.bytes.size() / outputs(name);
+  const auto bytes = tensor.bytes.subspan(first_output * row_bytes, count * row_bytes);
   const bool halves = tensor.type == weights::Tensor::Type::kF16;
-  std::vector<float> values(tensor.bytes.size() / (halves ? sizeof(ops::Half) : sizeof(float)));
+  std::vector<float> values(bytes.size() / (halves ? sizeof(ops::Half) : sizeof(float)));
   if (halves) {
-    ops::cpu::widen(tensor.bytes, values.data());
+    ops::cpu::widen(bytes, values.data());
   } else {
-    std::memcpy(values.data(), tensor.bytes.data(), tensor.bytes.size());
+    std::memcpy(values.data(), bytes.data(), bytes.size());
   }
   return values;
 }
@@ -54,18 +61,17 @@ ConvLayer LayerLoader::conv(const std::string& name, int stride, const std::stri
 ops::OctaveKernel LayerLoader::unpadded_kernel(const std::string& name, const Slice& slice) const {
   const weights::Shape& shape = model_.tensors().at(name + ".weight").shape;
   const auto size = static_cast<int>(shape[1]);
-  const std::vector<float> all = floats(name + ".weight");
+  const std::vector<float> rows = floats(name + ".weight", slice.first_output, slice.outputs);
   std::vector<float> values;
   for (int i = 0; i < slice.outputs * size * size; ++i) {
-    const auto first =
-        all.begin() + (slice.first_output * size * size + i) * shape[3] + slice.first_input;
+    const auto first = rows.begin() + i * shape[3] + slice.first_input;
     values.insert(values.end(), first, first + slice.inputs);
   }
   return {size, 1, {{backend_.pack({values, slice.outputs, size, slice.inputs})}}, false};
 }
 
 const float* LayerLoader::bias(const std::string& name, const Slice& slice) const {
-  return backend_.upload(floats(name + ".bias")) + slice.first_output;
+  return backend_.upload(floats(name + ".bias", slice.first_output, slice.outputs));
 }
 
 ops::DenseLayer LayerLoader::dense(const std::string& name) const {

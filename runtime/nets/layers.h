@@ -25,6 +25,7 @@ class LayerLoader {
       : model_(model), backend_(backend) {}
 
   std::vector<float> floats(const std::string& name) const;
+  std::vector<float> floats(const std::string& name, int first_output, int count) const;
   ConvLayer conv(const std::string& name, int stride = 1, const std::string& shortcut = {},
                  int shortcut_stride = 1) const;
   // One group's share of a plain convolution without padding: these outputs, from these inputs.

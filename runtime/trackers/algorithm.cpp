@@ -54,7 +54,10 @@ Algorithm::Algorithm(Backend& backend, const Parameters& parameters, int slots, 
       glances_(slots),
       host_frames_(slots) {}
 
-void Algorithm::compile(ops::PerTarget<std::byte> blocks, MapPool& pool) {
+void Algorithm::compile(const Plan& first_frame, ops::PerTarget<std::byte> staging,
+                        ops::PerTarget<std::byte> blocks, MapPool& pool) {
+  first_frame_program_ = backend_.compile(first_frame);
+  staging_block_ = staging;
   blocks_ = blocks;
   const auto slots = static_cast<int>(videos_.size());
   Plan frame;
@@ -72,10 +75,22 @@ void Algorithm::compile(ops::PerTarget<std::byte> blocks, MapPool& pool) {
 
 void Algorithm::start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size) {
   TargetState target = new_target(centre, size, rules_);
-  learn(slot, image, target);
+  prepare_first_frame(image, target);
+  backend_.copy(scalars_in(staging_block_)[0], &target);
+  first_frame_program_();
+  backend_.copy(blocks_[slot], staging_block_[0], staging_block_.stride_bytes);
   backend_.wait();
   *reports_[slot] = report_of(target, 1);
   videos_[slot] = video;
+}
+
+void Algorithm::move(int slot, ops::Vec2 centre, ops::Vec2 size) {
+  TargetState target = {};
+  backend_.download(&target, scalars()[slot]);
+  target = moved_target(target, centre, size, rules_);
+  backend_.copy(scalars()[slot], &target);
+  backend_.wait();
+  *reports_[slot] = report_of(target, 1);
 }
 
 void Algorithm::reach_first_frame(const Image& image, const ops::Region& region) {

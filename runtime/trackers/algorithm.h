@@ -1,5 +1,7 @@
 // What every tracker has: slots for targets, and a frame as a fixed plan over all of them. A second
 // plan looks at one more tile of the frame, and runs first whenever a target's report asks for it.
+// A third learns a new target in a staging block, which is then copied to its slot, so that one
+// plan serves every slot.
 #pragma once
 
 #include <optional>
@@ -18,6 +20,8 @@ class Algorithm {
 
   // The target follows the images at index `video`.
   void start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size);
+  // Keeps what the target has learned.
+  void move(int slot, ops::Vec2 centre, ops::Vec2 size);
   void stop(int slot);
   // A target's whole state. Any tracker of the same model and parameters can restore it.
   std::vector<std::byte> save(int slot) const;
@@ -36,21 +40,23 @@ class Algorithm {
   };
   Algorithm(Backend& backend, const Parameters& parameters, int slots, Optics optics = {1, 0});
 
-  // Enqueues whatever fills the slot's block. The target stays as it is until that is done.
-  virtual void learn(int slot, const Image& image, ops::TargetState& target) = 0;
+  // Enqueues what the first frame's plan needs, besides the target's scalars.
+  virtual void prepare_first_frame(const Image& image, ops::TargetState& target) = 0;
   virtual void append_frame(const Builder& builder) const = 0;
   // Appends a search of these windows.
   virtual ops::PerTarget<ops::Peaks> append_peaks(
       const Builder& builder, ops::PerTarget<const ops::Window> windows) const = 0;
 
   // Ends the construction. Each block starts with the target's scalars, and holds no pointers.
-  void compile(ops::PerTarget<std::byte> blocks, MapPool& pool);
+  void compile(const Plan& first_frame, ops::PerTarget<std::byte> staging,
+               ops::PerTarget<std::byte> blocks, MapPool& pool);
   // Makes this part of a first frame readable as frames_[0].
   void reach_first_frame(const Image& image, const ops::Region& region);
   ops::Region sampled(const ops::Affine& window, const Image& image) const;
-  ops::PerTarget<ops::TargetState> scalars() const {
-    return {reinterpret_cast<ops::TargetState*>(blocks_.first), blocks_.stride_bytes};
+  static ops::PerTarget<ops::TargetState> scalars_in(ops::PerTarget<std::byte> blocks) {
+    return {reinterpret_cast<ops::TargetState*>(blocks.first), blocks.stride_bytes};
   }
+  ops::PerTarget<ops::TargetState> scalars() const { return scalars_in(blocks_); }
   // The builder for the targets with this gate open.
   Builder when(const Builder& builder, int ops::TargetState::*gate) const {
     return builder.with({builder.batch.size, scalars().field(gate)});
@@ -66,11 +72,11 @@ class Algorithm {
   ops::Region next_region(int slot, const Image& image) const;
 
   float widest_zoom_;
-  ops::PerTarget<std::byte> blocks_;
+  ops::PerTarget<std::byte> staging_block_, blocks_;
   std::vector<std::optional<int>> videos_;
   std::vector<Glance> glances_;
   std::vector<ops::Frame> host_frames_;
-  Program frame_program_, sweep_program_;
+  Program first_frame_program_, frame_program_, sweep_program_;
 };
 
 // The model's own kind of tracker.

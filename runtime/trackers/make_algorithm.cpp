@@ -7,9 +7,8 @@ std::unique_ptr<Algorithm> make_algorithm(const weights::ModelFile& model, Backe
                                           const Parameters& parameters, int slots, uint64_t seed) {
   const bool histogram = model.architecture().histogram.has_value();
   if (histogram != parameters.for_histograms) {
-    throw std::invalid_argument(histogram
-                                    ? "a histogram model needs the preset histogram or dcht"
-                                    : "a FAF model needs the preset tuned, fast, paper or atom");
+    throw std::invalid_argument(std::string(histogram ? "a histogram" : "a FAF") +
+                                " model needs the preset " + Parameters::preset_names(histogram));
   }
   if (histogram) return std::make_unique<HistogramTracker>(model, backend, parameters, slots);
   return std::make_unique<FafTracker>(model, backend, parameters, slots, seed);

@@ -1,6 +1,8 @@
 // The tracker's online settings. docs/parameters.md explains each one.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -76,6 +78,8 @@ struct Parameters {
   void check() const;
   // Every name that set() takes, with its value.
   std::vector<std::pair<std::string_view, float>> values() const;
+  // As "tuned, fast, paper or atom": those of one tracker, or of both.
+  static std::string preset_names(std::optional<bool> for_histograms = {});
 };
 
 }  // namespace faf

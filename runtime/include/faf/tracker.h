@@ -26,6 +26,7 @@ class Preloader;
 
 inline constexpr const char* kVersion = "0.1.0";
 inline constexpr int kMaxImageSide = 16384;
+inline constexpr int kMaxTargets = 1024;  // In one tracker.
 
 // Top-left corner and size, in pixels.
 struct Box {
@@ -79,7 +80,7 @@ class Model {
 
  private:
   friend class Tracker;
-  explicit Model(std::shared_ptr<const weights::ModelFile> file) : file_(std::move(file)) {}
+  explicit Model(std::shared_ptr<const weights::ModelFile> file);
 
   std::shared_ptr<const weights::ModelFile> file_;
 };
@@ -96,6 +97,11 @@ struct Device {
 
 // One line for the CPU, and one for each GPU or for why there is none.
 std::vector<std::string> describe_devices();
+
+// The cores that the process may keep busy, by its affinity mask and any CPU quota.
+int usable_cores();
+// The values of Device::index at which a tracker can run on a GPU.
+std::vector<int> usable_gpus();
 
 enum class CpuInstructions { kBest, kAvx2WithVnni, kAvx2 };
 
@@ -132,9 +138,14 @@ class Tracker {
   // Learns a target from its box on this image. Returns its number, the lowest free one.
   // `video` is the place of its frames in what track_videos() gets.
   int add(const ImageView& image, const Box& box, int video = 0);
+  // Forgets all about the target and learns it anew, exactly as add() does in a new tracker.
+  void restart(int target, const ImageView& image, const Box& box);
+  // Says where the target really is on the frame just tracked. It keeps what it has learned, is no
+  // longer lost, and is next searched for around this box.
+  void correct(int target, const ImageView& image, const Box& box);
   void remove(int target);
 
-  // One result for each target, valid until the next call.
+  // One result for each target, by number, valid until the next call.
   std::span<const Result> track(const ImageView& image, const SideWork& meanwhile = {});
   // The same for the next frame of each video, in one batch. A video without targets is ignored.
   std::span<const Result> track_videos(std::span<const ImageView> images,

@@ -41,7 +41,8 @@ FafTracker::FafTracker(const weights::ModelFile& model, Backend& backend,
       staging_(backend, 1, state_sizes(), augmentation_.samples()),
       state_(backend, slots, state_sizes(), parameters.memory_slots),
       initial_classifier_(backend.upload(draw_initial_classifier(random_))),
-      upsampling_basis_(backend.upload(ops::upsampling_basis(rules_.sample_side(), rules_.crop_side, parameters.hann_window))),
+      upsampling_basis_(backend.upload(
+          ops::upsampling_basis(rules_.sample_side(), rules_.crop_side, parameters.hann_window))),
       inputs_{backend.allocate_each<ops::Window>(augmentation_.crops()),
               backend.allocate_each<ops::Vec2>(augmentation_.crops())} {
   const std::vector<float> equal_weights(augmentation_.samples(),
@@ -52,15 +53,19 @@ FafTracker::FafTracker(const weights::ModelFile& model, Backend& backend,
   MapPool pool(backend);
   Plan first_frame;
   append_first_frame({first_frame, backend, pool, {}});
-  first_frame_program_ = backend.compile(first_frame);
-  compile(state_.block, pool);
+  compile(first_frame, staging_.block, state_.block, pool);
 }
 
 FafState::Sizes FafTracker::state_sizes() const {
+  if (parameters_.memory_slots < augmentation_.samples()) {
+    throw std::invalid_argument("memory_slots is " + std::to_string(parameters_.memory_slots) +
+                                ", but the first frame gives " +
+                                std::to_string(augmentation_.samples()) + " samples");
+  }
   return {rules_.sample_side(), parameters_.memory_slots, iou_net_.modulation_sizes()};
 }
 
-void FafTracker::learn(int slot, const Image& image, TargetState& target) {
+void FafTracker::prepare_first_frame(const Image& image, TargetState& target) {
   target.random = random_;
   augmentation_.draw(target, target.random);
   ops::Region region = {};
@@ -72,13 +77,9 @@ void FafTracker::learn(int slot, const Image& image, TargetState& target) {
 
   backend_.copy(inputs_.windows[0], augmentation_.windows().data(), augmentation_.crops());
   backend_.copy(inputs_.blurs[0], augmentation_.blurs().data(), augmentation_.crops());
-
-  backend_.copy(staging_.scalars[0], &target);
   backend_.copy(staging_.filter[0], initial_classifier_, kFilterSize + kProjectionSize);
   backend_.copy(staging_.memory.labels[0], augmentation_.labels().data(),
                 augmentation_.labels().size());
-  first_frame_program_();
-  backend_.copy(state_.block[slot], staging_.block[0], staging_.block.stride_bytes);
 }
 
 void FafTracker::append_first_frame_samples(const Builder& builder, PerTarget<ops::Half> samples) {
@@ -151,7 +152,7 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
   }
   plan.add("peaks", ops::FindPeaks{batch, search.scores, side,
                                    state_.scalars.field(&TargetState::size_in_crop), search.peaks,
- kMaskFactor});
+                                   kMaskFactor});
   return search;
 }
 

@@ -1,6 +1,4 @@
 // FAF: ATOM's online algorithm with sample fusion, octave features and box voting.
-// The first-frame plan learns a target in a staging block, which is then copied to its slot, so
-// that one plan serves every slot.
 #pragma once
 
 #include "runtime/trackers/algorithm.h"
@@ -28,7 +26,7 @@ class FafTracker final : public Algorithm {
     ops::PerTarget<ops::Peaks> peaks;
   };
 
-  void learn(int slot, const Image& image, ops::TargetState& target) override;
+  void prepare_first_frame(const Image& image, ops::TargetState& target) override;
   void append_frame(const Builder& builder) const override;
   ops::PerTarget<ops::Peaks> append_peaks(
       const Builder& builder, ops::PerTarget<const ops::Window> windows) const override {
@@ -52,7 +50,6 @@ class FafTracker final : public Algorithm {
   const float* const initial_classifier_;
   const float* const upsampling_basis_;
   const FirstFrameInputs inputs_;
-  Program first_frame_program_;
 };
 
 }  // namespace faf::runtime

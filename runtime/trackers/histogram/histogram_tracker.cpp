@@ -21,18 +21,17 @@ HistogramTracker::HistogramTracker(const weights::ModelFile& model, Backend& bac
                  unsearched_pixels(model.architecture().histogram.value())}),
       architecture_(model.architecture()),
       net_(model, backend, parameters.crop_side),
-      staging_(allocate_blocks(1)),
       state_(allocate_blocks(slots)) {
   MapPool pool(backend);
   Plan first_frame;
   const Builder builder = {first_frame, backend, pool, {}};
-  const PerTarget<TargetState> target = {reinterpret_cast<TargetState*>(staging_.first)};
+  const PerTarget<std::byte> staging = allocate_blocks(1);
+  const PerTarget<TargetState> target = scalars_in(staging);
   const auto roots = append_roots(builder, target.field(&TargetState::window), 1);
   first_frame.add("template", ops::BlendTemplate{builder.batch, net_.grid(), roots,
                                                  target.field(&TargetState::seen), net_.weights(),
-                                                 1, template_in(staging_)});
-  first_frame_program_ = backend.compile(first_frame);
-  compile(state_, pool);
+                                                 1, template_in(staging)});
+  compile(first_frame, staging, state_, pool);
 }
 
 PerTarget<std::byte> HistogramTracker::allocate_blocks(int count) const {
@@ -40,11 +39,8 @@ PerTarget<std::byte> HistogramTracker::allocate_blocks(int count) const {
       count, kScalarBytes + sizeof(float) * net_.grid().shape.filter_elements());
 }
 
-void HistogramTracker::learn(int slot, const Image& image, TargetState& target) {
+void HistogramTracker::prepare_first_frame(const Image& image, TargetState& target) {
   reach_first_frame(image, sampled(target.window.first, image));
-  backend_.copy_bytes(staging_[0], &target, sizeof target);
-  first_frame_program_();
-  backend_.copy(state_[slot], staging_[0], staging_.stride_bytes);
 }
 
 PerTarget<ops::Half> HistogramTracker::append_roots(const Builder& builder,

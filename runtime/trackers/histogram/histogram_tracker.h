@@ -1,5 +1,5 @@
 // The histogram tracker (Nousi, Tefas and Pitas 2020). A target's block is its scalars and its
-// template. As for FAF, the first frame fills a staging block.
+// template.
 #pragma once
 
 #include "runtime/nets/histogram_net.h"
@@ -18,7 +18,7 @@ class HistogramTracker final : public Algorithm {
     ops::PerTarget<ops::Half> roots;  // Of the usual crop.
   };
 
-  void learn(int slot, const Image& image, ops::TargetState& target) override;
+  void prepare_first_frame(const Image& image, ops::TargetState& target) override;
   void append_frame(const Builder& builder) const override;
   ops::PerTarget<ops::Peaks> append_peaks(
       const Builder& builder, ops::PerTarget<const ops::Window> windows) const override {
@@ -34,8 +34,7 @@ class HistogramTracker final : public Algorithm {
 
   const weights::Architecture architecture_;
   const HistogramNet net_;
-  const ops::PerTarget<std::byte> staging_, state_;
-  Program first_frame_program_;
+  const ops::PerTarget<std::byte> state_;
 };
 
 }  // namespace faf::runtime

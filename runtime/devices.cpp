@@ -1,0 +1,74 @@
+#include "runtime/devices.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "kernels/cpu/instructions.h"
+#include "runtime/arguments.h"
+#include "runtime/cores.h"
+#include "runtime/gpu_check.h"
+
+namespace faf {
+namespace {
+
+constexpr int kMaxThreads = 256;
+constexpr int kMaxDefaultThreads = 8;  // One target's layers have too few tasks for more.
+
+ops::cpu::ConvArithmetic cpu_arithmetic(bool exact) {
+  return !exact && ops::cpu::int8_is_faster() ? ops::cpu::ConvArithmetic::kInt8
+                                              : ops::cpu::ConvArithmetic::kFloat;
+}
+
+}  // namespace
+
+int runtime::thread_count(int asked) {
+  check_range("threads", asked, 0, kMaxThreads);
+  return asked > 0 ? asked : std::min(usable_cores(), kMaxDefaultThreads);
+}
+
+std::unique_ptr<runtime::Backend> runtime::make_backend(const Device& device, bool exact_cpu,
+                                                        ops::cpu::ThreadPool& pool) {
+  std::optional<int> gpu;
+  if (device.kind == Device::Kind::kCuda) gpu = device.index;
+  if (device.kind == Device::Kind::kAuto) gpu = first_supported_gpu();
+  if (!gpu) return make_cpu_backend(pool, cpu_arithmetic(exact_cpu));
+  check_gpu_once(*gpu, pool);
+  return make_cuda_backend(*gpu, {.tune = true, .pool = &pool});
+}
+
+int usable_cores() { return runtime::usable_cores(); }
+
+std::vector<int> usable_gpus() { return runtime::supported_gpus(); }
+
+Device Device::parse(std::string_view text) {
+  if (text == "auto") return {Kind::kAuto};
+  if (text == "cpu") return {Kind::kCpu};
+  Device gpu = {Kind::kCuda};
+  if (text == "cuda") return gpu;
+  if (text.starts_with("cuda:")) {
+    const auto [end, error] = std::from_chars(text.begin() + 5, text.end(), gpu.index);
+    if (error == std::errc() && end == text.end()) return gpu;
+  }
+  throw std::invalid_argument("the device '" + std::string(text) +
+                              "' is not auto, cpu, cuda or cuda:N");
+}
+
+std::vector<std::string> describe_devices() {
+  ops::cpu::ThreadPool pool(1);
+  std::vector<std::string> lines = {runtime::make_cpu_backend(pool, cpu_arithmetic(false))->name() +
+                                    ", " + std::to_string(runtime::usable_cores()) + " cores"};
+  const runtime::GpuList list = runtime::list_gpus();
+  if (list.gpus.empty()) lines.push_back("no GPU: " + list.why_none);
+  for (size_t i = 0; i < list.gpus.size(); ++i) {
+    lines.push_back("cuda:" + std::to_string(i) + " (" + list.gpus[i].name +
+                    (list.gpus[i].obstacle.empty() ? ")" : "), which " + list.gpus[i].obstacle));
+  }
+  return lines;
+}
+
+void limit_cpu(CpuInstructions most) {
+  ops::cpu::allow_avx512(most == CpuInstructions::kBest);
+  ops::cpu::allow_dot_products(most != CpuInstructions::kAvx2);
+}
+
+}  // namespace faf
