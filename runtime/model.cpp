@@ -1,7 +1,6 @@
 #include <sstream>
 
-#include "faf/tracker.h"
-#include "weights/model_file.h"
+#include "runtime/model_content.h"
 
 namespace faf {
 namespace {
@@ -17,24 +16,24 @@ bool knows_preset(const weights::Architecture& architecture) {
 
 }  // namespace
 
-Model::Model(std::shared_ptr<const weights::ModelFile> file) : file_(std::move(file)) {
-  if (!knows_preset(file_->architecture())) {
+Model::Model(weights::ModelFile file) : content_(std::make_shared<Content>(std::move(file))) {
+  if (!knows_preset(content_->file.architecture())) {
     throw std::runtime_error("it names the unknown preset " +
-                             weights::quoted(file_->architecture().preset));
+                             weights::quoted(content_->file.architecture().preset));
   }
 }
 
 Model Model::builtin() {
-  return Model(std::make_shared<weights::ModelFile>(weights::builtin_faf_model()));
+  return Model(weights::ModelFile(weights::builtin_faf_model()));
 }
 
 Model Model::builtin_histogram() {
-  return Model(std::make_shared<weights::ModelFile>(weights::builtin_histogram_model()));
+  return Model(weights::ModelFile(weights::builtin_histogram_model()));
 }
 
 Model Model::load(const std::filesystem::path& path) {
   try {
-    return Model(std::make_shared<weights::ModelFile>(weights::ModelFile::read(path)));
+    return Model(weights::ModelFile::read(path));
   } catch (const std::runtime_error& error) {
     throw std::runtime_error("model " + path.string() + ": " + error.what());
   }
@@ -45,16 +44,16 @@ Model Model::named(const std::string& name) {
   return name == "histogram" ? builtin_histogram() : load(name);
 }
 
-Parameters Model::parameters() const { return Parameters::preset(file_->architecture().preset); }
+Parameters Model::parameters() const { return Parameters::preset(content_->file.architecture().preset); }
 
 std::string Model::description() const {
   int64_t count = 0;
-  for (const auto& [name, tensor] : file_->tensors()) {
+  for (const auto& [name, tensor] : content_->file.tensors()) {
     int64_t elements = 1;
     for (const int64_t size : tensor.shape) elements *= size;
     count += elements;
   }
-  const weights::Architecture& a = file_->architecture();
+  const weights::Architecture& a = content_->file.architecture();
   std::ostringstream text;
   text << (a.histogram ? "histogram" : "FAF") << ", format " << weights::kFormatVersion << ", ";
   if (a.histogram && a.histogram->alexnet) {

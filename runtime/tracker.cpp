@@ -47,7 +47,7 @@ Tracker::Parts::Parts(Model tracked_with, const Options& options)
     : model(std::move(tracked_with)),
       pool(runtime::thread_count(options.threads)),
       backend(runtime::make_backend(options.device, options.exact_cpu, pool)),
-      algorithm(make_algorithm(*model.file_, *backend,
+      algorithm(make_algorithm(model.content_->file, *backend,
                                options.parameters.value_or(model.parameters()), options.max_targets,
                                options.seed)),
       images(options.max_targets) {

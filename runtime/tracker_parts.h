@@ -2,6 +2,7 @@
 
 #include "faf/tracker.h"
 #include "kernels/cpu/thread_pool.h"
+#include "runtime/model_content.h"
 #include "runtime/trackers/algorithm.h"
 
 namespace faf {

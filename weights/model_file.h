@@ -15,6 +15,7 @@ class ModelFile {
   static ModelFile read(const std::filesystem::path& path);
 
   const Architecture& architecture() const { return architecture_; }
+  const std::map<std::string, std::string>& metadata() const { return file_.metadata; }
   const std::map<std::string, Tensor>& tensors() const { return file_.tensors; }
 
  private:

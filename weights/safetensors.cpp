@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -12,6 +13,44 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr uint64_t kMaxHeaderBytes = 1U << 20U;
+
+struct TypeName {
+  std::string_view name;
+  size_t bytes;
+};
+// In the order of Tensor::Type.
+constexpr TypeName kTypes[] = {{"F16", 2}, {"F32", 4}, {"I32", 4}, {"U8", 1}, {"U64", 8}};
+
+std::string text(const Shape& shape) {
+  std::string joined;
+  for (const int64_t size : shape) joined += (joined.empty() ? "" : ", ") + std::to_string(size);
+  return "[" + joined + "]";
+}
+
+template <class Bits>
+bool has_full_exponent(std::span<const std::byte> bytes, Bits exponent) {
+  Bits found = 0;
+  for (size_t at = 0; at < bytes.size(); at += sizeof(Bits)) {
+    Bits bits = 0;
+    std::memcpy(&bits, &bytes[at], sizeof bits);
+    found |= static_cast<Bits>((bits & exponent) == exponent);
+  }
+  return found != 0;
+}
+
+// A file starts with the length of its header, and then that JSON object.
+constexpr size_t kOpeningBytes = sizeof(uint64_t) + 1;
+
+uint64_t header_length(std::span<const std::byte> file, const char* foreign) {
+  if (file.size() < kOpeningBytes)
+    throw std::runtime_error(std::string("cut short, or ") + foreign);
+  uint64_t length = 0;
+  std::memcpy(&length, file.data(), sizeof length);
+  if (length == 0 || file[sizeof length] != std::byte{'{'} || length > UINT32_MAX)
+    throw std::runtime_error(foreign);
+  if (length > kMaxHeaderBytes) throw std::runtime_error("its header is over the limit of 1 MB");
+  return length;
+}
 
 [[noreturn]] void refuse(const std::string& name, const std::string& cause) {
   throw std::runtime_error("tensor " + quoted(name) + " " + cause);
@@ -25,16 +64,17 @@ uint64_t whole_number(const std::string& name, const nlohmann::json& value) {
 Tensor parse_tensor(const std::string& name, const nlohmann::json& entry,
                     std::span<const std::byte> data) {
   const auto type = entry.at("dtype").get<std::string>();
-  if (type != "F16" && type != "F32") refuse(name, "has type " + quoted(type) + ", not F16 or F32");
+  const TypeName* const known = std::ranges::find(kTypes, type, &TypeName::name);
+  if (known == std::end(kTypes)) refuse(name, "has type " + quoted(type) + ", which is not supported");
   const uint64_t begin = whole_number(name, entry.at("data_offsets").at(0));
   const uint64_t end = whole_number(name, entry.at("data_offsets").at(1));
   if (begin > end) refuse(name, "ends before it begins");
   if (end > data.size()) refuse(name, "lies past the end of the file, which may be cut short");
 
-  Tensor tensor = {type == "F16" ? Tensor::Type::kF16 : Tensor::Type::kF32,
+  Tensor tensor = {static_cast<Tensor::Type>(known - kTypes),
                    {},
                    data.subspan(begin, end - begin)};
-  uint64_t bytes = type == "F16" ? 2 : 4;
+  uint64_t bytes = known->bytes;
   for (const auto& value : entry.at("shape")) {
     const uint64_t size = whole_number(name, value);
     if (size == 0 || size > data.size() / bytes)
@@ -67,15 +107,28 @@ std::string quoted(const std::string& text) {
       .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
-Safetensors parse_safetensors(std::span<const std::byte> file) {
-  uint64_t header_bytes = 0;
-  if (file.size() > sizeof header_bytes)
-    std::memcpy(&header_bytes, file.data(), sizeof header_bytes);
-  if (header_bytes == 0 || header_bytes > kMaxHeaderBytes ||
-      file[sizeof header_bytes] != std::byte{'{'}) {
-    throw std::runtime_error(
-        "not a safetensors file (faftrack-convert makes one from a checkpoint)");
-  }
+size_t element_bytes(Tensor::Type type) { return kTypes[static_cast<int>(type)].bytes; }
+
+std::vector<std::byte> read_safetensors(const std::filesystem::path& path, int max_megabytes,
+                                        const char* foreign) {
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) throw std::runtime_error(error.message());
+  if (size > static_cast<uintmax_t>(max_megabytes) << 20U)
+    throw std::runtime_error("it is over the limit of " + std::to_string(max_megabytes) + " MB");
+  std::ifstream stream(path, std::ios::binary);
+  const auto first = [&](uintmax_t count) {
+    std::vector<std::byte> bytes(count);
+    if (!stream.seekg(0).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
+      throw std::runtime_error("it cannot be read");
+    return bytes;
+  };
+  header_length(first(std::min<uintmax_t>(size, kOpeningBytes)), foreign);
+  return first(size);
+}
+
+Safetensors parse_safetensors(std::span<const std::byte> file, const char* foreign) {
+  const uint64_t header_bytes = header_length(file, foreign);
   file = file.subspan(sizeof header_bytes);
   if (header_bytes > file.size())
     throw std::runtime_error("the file is cut short inside its header");
@@ -97,6 +150,43 @@ Safetensors parse_safetensors(std::span<const std::byte> file) {
   }
   check_tiling(parsed, data);
   return parsed;
+}
+
+const Tensor& expect_tensor(const Safetensors& file, const std::string& name, const Shape& shape) {
+  const auto found = file.tensors.find(name);
+  if (found == file.tensors.end()) refuse(name, "is missing");
+  if (found->second.shape != shape)
+    refuse(name, "has shape " + text(found->second.shape) + ", not " + text(shape));
+  return found->second;
+}
+
+void check_finite(const std::string& name, const Tensor& tensor) {
+  if ((tensor.type == Tensor::Type::kF16 && has_full_exponent<uint16_t>(tensor.bytes, 0x7c00)) ||
+      (tensor.type == Tensor::Type::kF32 && has_full_exponent<uint32_t>(tensor.bytes, 0x7f800000)))
+    refuse(name, "holds NaN or infinity");
+}
+
+std::vector<std::byte> write_safetensors(const std::map<std::string, std::string>& metadata,
+                                         std::vector<std::pair<std::string, Tensor>> tensors) {
+  std::ranges::stable_sort(tensors, std::greater(),
+                           [](const auto& named) { return element_bytes(named.second.type); });
+  nlohmann::json entries = {{"__metadata__", metadata}};
+  size_t end = 0;
+  for (const auto& [name, tensor] : tensors) {
+    entries[name] = {{"dtype", kTypes[static_cast<int>(tensor.type)].name},
+                     {"shape", tensor.shape},
+                     {"data_offsets", {end, end + tensor.bytes.size()}}};
+    end += tensor.bytes.size();
+  }
+  std::string header = entries.dump();
+  header.resize((header.size() + 7) / 8 * 8, ' ');
+  const uint64_t length = header.size();
+
+  std::vector<std::byte> file(sizeof length + length + end);
+  std::byte* next = std::ranges::copy(std::as_bytes(std::span(&length, 1)), file.data()).out;
+  next = std::ranges::copy(std::as_bytes(std::span(header)), next).out;
+  for (const auto& [name, tensor] : tensors) next = std::ranges::copy(tensor.bytes, next).out;
+  return file;
 }
 
 }  // namespace faf::weights

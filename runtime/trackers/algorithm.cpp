@@ -113,7 +113,7 @@ std::vector<std::byte> Algorithm::save(int slot) const {
 }
 
 void Algorithm::restore(int slot, int video, std::span<const std::byte> saved) {
-  ops::require(std::ssize(saved) == blocks_.stride_bytes, "restore", "the state has another size");
+  ops::require(std::ssize(saved) <= blocks_.stride_bytes, "restore", "the block is too large");
   backend_.copy(blocks_[slot], saved.data(), saved.size());
   TargetState target = {};
   backend_.download(&target, scalars()[slot]);

@@ -4,6 +4,7 @@
 // plan serves every slot.
 #pragma once
 
+#include <numeric>
 #include <optional>
 #include <span>
 
@@ -11,6 +12,21 @@
 #include "runtime/nets/layers.h"
 
 namespace faf::runtime {
+
+// An array in a target's block, as a saved state has it.
+struct LearnedArray {
+  std::string name;
+  weights::Tensor::Type type;
+  weights::Shape row_shape;
+  size_t offset;
+  // With slots, it has a row for each, and only those with a weight are in use. Otherwise it has one.
+  int slots = 0;
+  size_t weights_offset = 0;
+
+  size_t row_bytes() const {
+    return std::accumulate(row_shape.begin(), row_shape.end(), element_bytes(type), std::multiplies());
+  }
+};
 
 class Algorithm {
  public:
@@ -23,9 +39,13 @@ class Algorithm {
   // Keeps what the target has learned.
   void move(int slot, ops::Vec2 centre, ops::Vec2 size);
   void stop(int slot);
-  // A target's whole state. Any tracker of the same model and parameters can restore it.
+  // A target's block. Any tracker of the same model and parameters can restore it, even without
+  // the unused samples at its end.
   std::vector<std::byte> save(int slot) const;
   void restore(int slot, int video, std::span<const std::byte> saved);
+  // What follows the scalars in a block. Weights are listed before the arrays that they weigh.
+  virtual std::vector<LearnedArray> learned_arrays() const = 0;
+  const Parameters& parameters() const { return parameters_; }
   // May return before the device is done.
   void step(std::span<const Image> images);
   // Waits for the step. One report for each slot, in use or not.
@@ -57,6 +77,9 @@ class Algorithm {
     return {reinterpret_cast<ops::TargetState*>(blocks.first), blocks.stride_bytes};
   }
   ops::PerTarget<ops::TargetState> scalars() const { return scalars_in(blocks_); }
+  size_t offset_in_block(const void* first) const {
+    return static_cast<const std::byte*>(first) - blocks_.first;
+  }
   // The builder for the targets with this gate open.
   Builder when(const Builder& builder, int ops::TargetState::*gate) const {
     return builder.with({builder.batch.size, scalars().field(gate)});

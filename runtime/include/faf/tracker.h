@@ -1,5 +1,5 @@
-// The faftrack library. Bad arguments throw std::invalid_argument; a bad model file or a device
-// failure throws std::runtime_error.
+// The faftrack library. Bad arguments throw std::invalid_argument; a bad model file, a bad state
+// or a device failure throws std::runtime_error.
 #pragma once
 
 #include <cstddef>
@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "faf/parameters.h"
+#include "faf/state.h"
 
 namespace faf {
 
@@ -77,12 +78,15 @@ class Model {
   std::string description() const;
   // The preset that the model file names.
   Parameters parameters() const;
+  // A hash of the architecture and the weights, which ties a saved state to its model.
+  std::string fingerprint() const;
 
  private:
   friend class Tracker;
-  explicit Model(std::shared_ptr<const weights::ModelFile> file);
+  struct Content;
+  explicit Model(weights::ModelFile file);
 
-  std::shared_ptr<const weights::ModelFile> file_;
+  std::shared_ptr<const Content> content_;
 };
 
 struct Device {
@@ -125,7 +129,7 @@ struct SideWork {
 };
 
 // Follows targets through one video or several. It allocates everything when it is constructed,
-// except that a GPU's upload buffer grows as needed. Use it from one thread at a time.
+// but for saved states, and a GPU's upload buffer. Use it from one thread at a time.
 // On a GPU the constructor captures graphs, which fails if another thread synchronises that whole
 // GPU. The first one for a card also checks it against the CPU and times its tiles.
 class Tracker {
@@ -150,6 +154,13 @@ class Tracker {
   // The same for the next frame of each video, in one batch. A video without targets is ignored.
   std::span<const Result> track_videos(std::span<const ImageView> images,
                                        const SideWork& meanwhile = {});
+
+  // All that these targets know, and a note of the caller's own, of up to 1 MB.
+  State save(std::span<const int> targets, std::string_view note = {}) const;
+  State save(int target) const;
+  // Adds all of a state's targets or none, and returns their numbers in the order of saving. The
+  // state must be of this model, and agree on the parameters that docs/state.md lists.
+  std::vector<int> restore(const State& state, int video = 0);
 
   std::string device_name() const;
   int threads() const;

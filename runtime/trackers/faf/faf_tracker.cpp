@@ -65,6 +65,23 @@ FafState::Sizes FafTracker::state_sizes() const {
   return {rules_.sample_side(), parameters_.memory_slots, iou_net_.modulation_sizes()};
 }
 
+std::vector<LearnedArray> FafTracker::learned_arrays() const {
+  const auto floats = [&](const char* name, PerTarget<float> array, weights::Shape shape) {
+    return LearnedArray{name, weights::Tensor::Type::kF32, std::move(shape), offset_in_block(array.first)};
+  };
+  const ops::SampleMemory& memory = state_.memory;
+  const int side = memory.shape.side;
+  const int channels = ops::kProjectedChannels;
+  const size_t weighed_by = offset_in_block(memory.weights.first);
+  return {floats("filter", state_.filter, {ops::kFilterSide, ops::kFilterSide, channels}),
+          floats("projection", state_.projection(), {weights::kFeatureChannels, channels}),
+          floats("modulation8", state_.modulation[0], {iou_net_.modulation_sizes()[0]}),
+          floats("modulation16", state_.modulation[1], {iou_net_.modulation_sizes()[1]}),
+          floats("sample_weights", memory.weights, {memory.slots}),
+          {"labels", weights::Tensor::Type::kF32, {side, side}, offset_in_block(memory.labels.first), memory.slots, weighed_by},
+          {"samples", weights::Tensor::Type::kF16, {side, side, channels}, offset_in_block(memory.samples.first), memory.slots, weighed_by}};
+}
+
 void FafTracker::prepare_first_frame(const Image& image, TargetState& target) {
   target.random = random_;
   augmentation_.draw(target, target.random);

@@ -12,6 +12,8 @@ class FafTracker final : public Algorithm {
   FafTracker(const weights::ModelFile& model, Backend& backend, const Parameters& parameters,
              int slots, uint64_t seed);
 
+  std::vector<LearnedArray> learned_arrays() const override;
+
  private:
   // What the host draws for each new target.
   struct FirstFrameInputs {

@@ -39,6 +39,10 @@ PerTarget<std::byte> HistogramTracker::allocate_blocks(int count) const {
       count, kScalarBytes + sizeof(float) * net_.grid().shape.filter_elements());
 }
 
+std::vector<LearnedArray> HistogramTracker::learned_arrays() const {
+  return {{"template", weights::Tensor::Type::kF32, {ops::kFilterSide, ops::kFilterSide, net_.grid().shape.channels}, kScalarBytes}};
+}
+
 void HistogramTracker::prepare_first_frame(const Image& image, TargetState& target) {
   reach_first_frame(image, sampled(target.window.first, image));
 }

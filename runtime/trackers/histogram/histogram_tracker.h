@@ -12,6 +12,8 @@ class HistogramTracker final : public Algorithm {
   HistogramTracker(const weights::ModelFile& model, Backend& backend, const Parameters& parameters,
                    int slots);
 
+  std::vector<LearnedArray> learned_arrays() const override;
+
  private:
   struct Search {
     ops::MatchTemplate match;

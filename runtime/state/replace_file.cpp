@@ -1,0 +1,45 @@
+#include "runtime/state/replace_file.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <memory>
+#include <random>
+
+namespace faf::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+void demand(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+}  // namespace
+
+void replace_file(const fs::path& path, std::span<const std::byte> bytes) {
+  // A link is written through, and a device or a pipe is never replaced.
+  const fs::path real = fs::weakly_canonical(fs::absolute(path));
+  const fs::file_status old = fs::status(real);
+  if (exists(old) && !is_regular_file(old)) throw std::runtime_error("it is not a regular file");
+
+  const fs::path draft =
+      real.parent_path() / (".faftrack-" + std::to_string(std::random_device()()) + ".partial");
+  const File file(std::fopen(draft.c_str(), "wxe"), std::fclose);
+  demand(file != nullptr);
+  try {
+    if (exists(old)) fs::permissions(draft, old.permissions());
+    demand(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+           std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
+           std::rename(draft.c_str(), real.c_str()) == 0);
+  } catch (...) {
+    std::remove(draft.c_str());
+    throw;
+  }
+  // The new name is on the disk once its folder is. Some file systems cannot sync one.
+  const File folder(std::fopen(real.parent_path().c_str(), "re"), std::fclose);
+  if (folder) fsync(fileno(folder.get()));
+}
+
+}  // namespace faf::runtime
