@@ -41,7 +41,7 @@ CUDA_SOURCES := $(wildcard kernels/*/*.cu) $(wildcard runtime/backends/cuda/*.cp
 CORE_SOURCES := $(filter-out %/no_cuda.cpp $(CUDA_SOURCES),$(wildcard kernels/*/*.cpp weights/*.cpp \
   runtime/*.cpp runtime/*/*.cpp runtime/*/*/*.cpp))
 CORE := $(call objects,obj,$(CORE_SOURCES))
-IO := $(call objects,obj,$(wildcard tools/io/*.cpp))
+IO := $(call objects,obj,$(wildcard tools/io/*.cpp tools/track/*.cpp))
 CLI := $(call objects,obj,$(wildcard $(patsubst %,tools/%/*.cpp,cli eval jobs trax)))
 SCENE := $(call objects,obj,tools/demo/scene.cpp)
 LIBRARY := $(BUILD)/libfaftrack.a

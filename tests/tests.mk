@@ -5,6 +5,7 @@
 
 PACKAGES_test := doctest-dev
 PACKAGES_emulator := libboost-context-dev
+PACKAGES_video := ffmpeg
 PACKAGES_lint := clang-format clang-tidy
 
 CASES := $(call objects,obj,$(wildcard tests/cases/*.cpp tests/reference/*.cpp))
@@ -27,6 +28,9 @@ ifneq ($(CUDNN_HEADERS),)
 else
   LIBRARIES := $(NO_LIBRARIES)
 endif
+
+# The loops over a frame's pixels are left to the compiler to vectorise.
+$(IO): EXTRA_FLAGS := -O3
 
 $(BUILD)/tests/native: $(KERNEL_TESTS) $(OTHER_TESTS) $(LIBRARIES) $(SCENE) $(IO) $(LIBRARY)
 	$(call link,$(LIBRARY_LIBS))
@@ -133,19 +137,26 @@ test-programs: $(BUILD)/faftrack $(BUILD)/faftrack-demo \
   $(addprefix $(BUILD)/tests/,native sanitized monitored cuda-host fragments probe probe-emulated \
     stepped stepped-emulated faftrack-emulated)
 
-test: test-programs $(VENV)/installed
-	@FAF_BUILD=$(BUILD) FAF_CUDA_TOOLS=$(CUDA_TOOLS)  $(VENV)/bin/pytest $(PYTEST_FLAGS)
+# The public toolkits pin packages of their own, so they get another environment.
+TOOLKITS ?= $(BUILD)/toolkits
+PACKAGES_toolkits := libgl1 libglib2.0-0
+$(TOOLKITS)/installed: tests/toolkits.txt | $(addprefix $(BUILD)/packages/,python toolkits)
+	@echo "Installing with pip into $(TOOLKITS): the toolkits in $<"
+	@python3 -m venv $(TOOLKITS) && $(TOOLKITS)/bin/pip install --quiet --no-compile -r $< && touch $@
+
+test: test-programs $(VENV)/installed $(TOOLKITS)/installed | $(BUILD)/packages/video
+	@FAF_BUILD=$(BUILD) FAF_CUDA_TOOLS=$(CUDA_TOOLS) TOOLKITS=$(TOOLKITS) $(VENV)/bin/pytest $(PYTEST_FLAGS)
 
 # clang-tidy reads the CUDA sources as the emulator does. The stamps let make run it in parallel.
-SOURCES := $(shell find kernels runtime weights tools tests bench \
-  -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+SOURCES := $(shell find kernels runtime weights tools tests bench $(wildcard examples) \
+  -name '*.[ch]' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 TIDIED := $(filter %.cpp %.cu,$(SOURCES))
 TIDIED := $(if $(CUDNN_HEADERS),$(TIDIED),$(filter-out %/library_backend.cpp,$(TIDIED)))
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.cuh,$(SOURCES)) | $(VENV)/installed \
   $(addprefix $(BUILD)/packages/,core test emulator bench lint)
 	@mkdir -p $(@D) && echo "tidy    $<"
 	@clang-tidy --quiet $< -- -DHWY_COMPILE_ONLY_STATIC -DFAF_KERNELS_CHECKSUM=0 -DFAF_CUDA_ARCHS=90 \
-	  $(if $(filter %.cu $(EMULATOR_SOURCES) $(HOST_TEST_SOURCES),$<),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE)) 2>/dev/null
+	  $(if $(filter %.cu $(EMULATOR_SOURCES) $(HOST_TEST_SOURCES),$<),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE) $(TIDY_FLAGS)) 2>/dev/null
 	@touch $@
 
 lint: $(TIDIED:%=$(BUILD)/tidy/%.ok)

@@ -8,6 +8,7 @@
 #include "runtime/arguments.h"
 #include "runtime/backends/backends.h"
 #include "runtime/trackers/faf/faf_tracker.h"
+#include "tools/io/box_file.h"
 #include "tools/io/image.h"
 #include "tools/io/sequence.h"
 
@@ -24,7 +25,8 @@ void add_overlaps(const io::Sequence& sequence, FafTracker& leader, FafTracker& 
                   std::vector<float>& overlaps) {
   io::Image pixels;
   read_image(sequence.frames[0], pixels);
-  const ops::Box start = {sequence.start.x, sequence.start.y, sequence.start.w, sequence.start.h};
+  const Box box = io::read_regions(sequence.truth_files.at(0)).at(0).box();
+  const ops::Box start = {box.x, box.y, box.w, box.h};
   leader.start(0, 0, describe_image(pixels.view()), start.centre(), start.size());
   for (const auto& frame : std::span(sequence.frames).subspan(1)) {
     read_image(frame, pixels);
@@ -46,7 +48,7 @@ void run(const std::string& device, std::span<char*> sequences) {
   FafTracker follower(model, *other, {}, 1, 0);
   std::vector<float> overlaps;
   for (const char* const folder : sequences)
-    add_overlaps(io::open_sequence(folder, std::nullopt), leader, follower, overlaps);
+    add_overlaps(io::open_sequence(folder), leader, follower, overlaps);
   std::cout << "mean "
             << std::accumulate(overlaps.begin(), overlaps.end(), 0.0) /
                    static_cast<double>(overlaps.size())

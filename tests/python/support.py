@@ -18,6 +18,8 @@ BUILD_NAME = os.environ.get("FAF_BUILD", "build")
 BUILD = ROOT / BUILD_NAME
 FAFTRACK = BUILD / "faftrack"
 CONVERT = Path(sys.executable).with_name("faftrack-convert")
+# An environment with the public toolkits that read our files and drive our command.
+TOOLKITS = Path(os.environ.get("TOOLKITS", BUILD / "toolkits")).absolute()
 # Real OTB sequences, which are not part of the project.
 OTB = Path(os.environ.get("FAF_OTB", ROOT.parent / "shared/sequences/OTB"))
 

@@ -126,7 +126,7 @@ def test_names_and_files_that_could_be_misread_are_refused(tmp_path):
         cv2.imwrite(str(tmp_path / f"{name}.pgm"), np.zeros((9, 9), np.uint16))
     assert "has decimals" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
     (tmp_path / "t0.5.pgm").rename(tmp_path / "t0.50.pgm")
-    assert "t0.25.pgm: 16-bit PNM" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
+    assert len(track(tmp_path, "--box=1,1,4,4").split()) == 2
 
 
 def test_grey_progressive_jpegs_track(clip):
@@ -199,11 +199,11 @@ def test_a_bad_flag_is_named_and_the_output_is_untouched(clip, tmp_path, flags, 
 
 
 def test_a_bad_folder_is_named(clip, tmp_path):
-    assert "nowhere: no such folder" in refusal(FAFTRACK, "track", tmp_path / "nowhere")
+    assert "nowhere: no such file or folder" in refusal(FAFTRACK, "track", tmp_path / "nowhere")
     assert "holds no JPEG" in refusal(FAFTRACK, "track", tmp_path)
     assert "no ground truth" in refusal(FAFTRACK, "track", clip / "img")
     (clip / "img/3.jpg").unlink()
-    assert "12 rows for 11 images" in refusal(FAFTRACK, "track", clip)
+    assert "12 rows for 11 frames" in refusal(FAFTRACK, "track", clip)
     shutil.copyfile(clip / "img/4.jpg", clip / "img/04.png")
     assert "same frame number" in refusal(FAFTRACK, "track", clip)
 

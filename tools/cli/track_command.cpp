@@ -1,112 +1,83 @@
-#include "tools/cli/track_command.h"
-
 #include <unistd.h>
 
-#include <charconv>
 #include <iomanip>
 #include <iostream>
 
-#include "faf/tracker.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/tracker_flags.h"
 #include "tools/io/box_text.h"
-#include "tools/io/result_writer.h"
-#include "tools/io/sequence.h"
-#include "tools/io/track_frames.h"
+#include "tools/io/progress.h"
 
 namespace faf::cli {
 namespace {
 
-template <class Number>
-bool parse_all(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end();
-}
-
-Parameters make_parameters(const TrackArguments& arguments, const Model& model) {
-  Parameters parameters =
-      arguments.preset ? Parameters::preset(*arguments.preset) : model.parameters();
-  for (const std::string& setting : arguments.settings) {
-    const size_t equals = setting.find('=');
-    double value = 0;
-    if (equals == std::string::npos || !parse_all(setting.substr(equals + 1), value)) {
-      throw std::invalid_argument("--set " + setting + " is not NAME=NUMBER");
-    }
-    parameters.set(setting.substr(0, equals), value);
-  }
-  return parameters;
-}
-
-// A line that rewrites itself on a terminal, and is wiped when the run ends in any way.
-class Progress {
- public:
-  Progress(size_t frames, bool wanted)
-      : frames_(frames), shown_(wanted && isatty(STDERR_FILENO) != 0) {}
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
-    if (shown_) std::cerr << "\r\033[K";
-  }
-
-  void reach(size_t frame) const {
-    if (shown_ && frame % 16 == 0)
-      std::cerr << "\rframe " + std::to_string(frame + 1) + " of " + std::to_string(frames_);
-  }
-
- private:
-  size_t frames_;
-  bool shown_;
+struct Arguments {
+  track::Job job;
+  std::vector<std::string> boxes;
+  TrackerFlags tracker;
 };
 
-void summarise(const Tracker& tracker, const io::Sequence& sequence, const io::Timing& timing) {
-  const size_t frames = sequence.frames.size();
-  std::cerr << std::fixed << std::setprecision(1) << frames << (frames == 1 ? " frame" : " frames")
-            << " from " << sequence.frames[0].filename().string() << " on " << tracker.device_name()
-            << ", " << tracker.threads() << (tracker.threads() == 1 ? " thread" : " threads")
-            << ": first frame " << 1000 * timing.first_frame_seconds << " ms";
-  if (frames > 1)
-    std::cerr << ", then " << static_cast<double>(frames - 1) / timing.later_frames_seconds
+void print(const track::Summary& summary) {
+  std::cerr << std::fixed << std::setprecision(1) << summary.frames
+            << (summary.frames == 1 ? " frame" : " frames") << " on " << summary.device << ", "
+            << summary.threads << (summary.threads == 1 ? " thread" : " threads")
+            << ": first frame " << 1000 * summary.first_frame_seconds << " ms";
+  if (summary.frames > 1) {
+    std::cerr << ", then " << static_cast<double>(summary.frames - 1) / summary.later_frames_seconds
               << " fps";
+  }
   std::cerr << '\n';
+}
+
+track::Summary run(Arguments& arguments) {
+  for (const std::string& box : arguments.boxes) arguments.job.boxes.push_back(io::parse_box(box));
+  // Rows on the same terminal are progress enough.
+  const bool wanted = !arguments.job.out.empty() || isatty(STDOUT_FILENO) == 0;
+  std::optional<io::Progress> progress;
+  return track::run(arguments.job, arguments.tracker.resolve(), [&](size_t frames) {
+    if (!progress) progress.emplace(frames, "frames", wanted);
+    progress->advance();
+  });
 }
 
 }  // namespace
 
-void track(const TrackArguments& arguments) {
-  if (arguments.instructions != "best")
-    limit_cpu(arguments.instructions == "avx2" ? CpuInstructions::kAvx2
-                                               : CpuInstructions::kAvx2WithVnni);
-  const bool builtin = arguments.model == "faf" || arguments.model == "histogram";
-  const Model model = Model::named(arguments.model);
-  const Options options = {.device = Device::parse(arguments.device),
-                           .threads = arguments.threads,
-                           .seed = static_cast<uint64_t>(arguments.seed),
-                           .exact_cpu = arguments.exact,
-                           .parameters = make_parameters(arguments, model)};
-  const io::Sequence sequence = io::open_sequence(
-      arguments.input, arguments.box ? std::optional(io::parse_box(*arguments.box)) : std::nullopt);
-  io::ResultWriter writer(arguments.out, arguments.format == "jsonl" ? io::ResultFormat::kJsonLines
-                                                                     : io::ResultFormat::kText);
-  for (const auto& frame : sequence.frames) writer.protect(frame);
-  for (const auto& truth : sequence.truth_files) writer.protect(truth);
-  if (!builtin) writer.protect(arguments.model);
-
-  Tracker tracker(model, options);
-  io::Timing timing = {};
-  try {
-    // Rows on the same terminal are progress enough.
-    const Progress progress(sequence.frames.size(),
-                            !arguments.out.empty() || isatty(STDOUT_FILENO) == 0);
-    timing = io::track_frames(tracker, sequence.frames, sequence.start,
-                              [&](size_t frame, const Result& result) {
-                                writer.write(frame, result);
-                                progress.reach(frame);
-                              });
-  } catch (const std::runtime_error& error) {
-    if (writer.unfinished_file().empty()) throw;
-    throw std::runtime_error(
-        error.what() + (" (the rows so far are in " + writer.unfinished_file().string() + ")"));
-  }
-  writer.finish();
-  summarise(tracker, sequence, timing);
+void add_track_command(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  track::Job& job = arguments->job;
+  CLI::App& command = *app.add_subcommand("track", "Follow targets through a video or a folder");
+  command
+      .add_option("INPUT", job.input,
+                  "A video, a folder of images, a stream's address, or - for standard input")
+      ->required();
+  CLI::Option* const box =
+      command.add_option("--box", arguments->boxes, "A target on the first frame; may be repeated")
+          ->type_name("x,y,w,h")
+          ->allow_extra_args(false);
+  CLI::Option* const truth =
+      command
+          .add_option("--truth", job.truth_files,
+                      "A box file to start a target from (default: the folder's ground truth)")
+          ->type_name("FILE")
+          ->allow_extra_args(false)
+          ->excludes(box);
+  command.add_option("--resume", job.resume, "Go on with the targets in a saved state")
+      ->type_name("FILE")
+      ->excludes(box, truth);
+  command.add_option("--label", job.labels, "A name for all targets, or repeated for each")
+      ->allow_extra_args(false);
+  command.add_option("--out", job.out, "Where the results go (default: standard output)")
+      ->type_name("FILE");
+  command.add_option("--render", job.render, "Draw the results into a video file or a folder")
+      ->type_name("PATH");
+  command.add_option("--save-state", job.save_state, "Save the targets at the end, or on Ctrl-C")
+      ->type_name("FILE");
+  add_job_flags(command, job);
+  arguments->tracker.add_to(command);
+  command.footer(R"(Examples:
+  faftrack track clip.mp4 --box 120,80,64,48 --out boxes.txt --render preview.mp4
+  faftrack track frames/ --box 120,80,64,48 --box 300,90,40,40 --format csv)");
+  command.callback([arguments] { print(run(*arguments)); });
 }
 
 }  // namespace faf::cli

@@ -6,9 +6,10 @@
 #include <iostream>
 
 #include "tools/demo/scene.h"
+#include "tools/io/box_file.h"
 #include "tools/io/box_text.h"
-#include "tools/io/sequence.h"
-#include "tools/io/track_frames.h"
+#include "tools/track/draw.h"
+#include "tools/track/job.h"
 
 namespace faf::demo {
 namespace {
@@ -28,26 +29,14 @@ void write_sequence(const Scene& scene, const fs::path& folder) {
   }
 }
 
-void outline(io::Image& image, const Box& box, const std::array<uint8_t, 3>& colour,
-             float thickness) {
-  for (int y = 0; y < image.height; ++y) {
-    for (int x = 0; x < image.width; ++x) {
-      const float outside =
-          std::max(std::abs(static_cast<float>(x) + 0.5F - box.x - box.w / 2) - box.w / 2,
-                   std::abs(static_cast<float>(y) + 0.5F - box.y - box.h / 2) - box.h / 2);
-      if (std::abs(outside) <= thickness / 2) std::ranges::copy(colour, image.pixel(x, y));
-    }
-  }
-}
-
-io::Image draw_overlay(const Scene& scene, const std::vector<Box>& boxes) {
+io::Image draw_overlay(const Scene& scene, const std::vector<io::Region>& boxes) {
   io::Image sheet;
   sheet.resize(kSheetSide * scene.width, kSheetSide * scene.height);
   for (int panel = 0; panel < kSheetSide * kSheetSide; ++panel) {
     const int frame = panel * (kFrames - 1) / (kSheetSide * kSheetSide - 1);
     io::Image image = scene.render(frame);
-    outline(image, boxes[frame], {0, 255, 0}, 3);
-    outline(image, scene.truth(frame), {255, 255, 255}, 1);
+    track::outline(image, boxes[frame].box(), {0, 255, 0}, 3);
+    track::outline(image, scene.truth(frame), {255, 255, 255}, 1);
     for (int y = 0; y < scene.height - 2; ++y) {
       std::copy_n(image.pixel(0, y), 3 * (scene.width - 2),
                   sheet.pixel(panel % kSheetSide * scene.width + 1,
@@ -60,21 +49,18 @@ io::Image draw_overlay(const Scene& scene, const std::vector<Box>& boxes) {
 int run(const fs::path& folder) {
   const Scene scene;
   write_sequence(scene, folder);
-  const io::Sequence sequence = io::open_sequence(folder, std::nullopt);
-  Tracker tracker(Model::builtin());
-  std::vector<Box> boxes;
-  const io::Timing timing =
-      io::track_frames(tracker, sequence.frames, sequence.start,
-                       [&](size_t, const Result& result) { boxes.push_back(result.box); });
+  const fs::path out = folder / "boxes.txt";
+  const track::Summary summary = track::run({.input = folder, .out = out}, {Model::builtin()});
+  const std::vector<io::Region> boxes = io::read_regions(out);
   float mean_overlap = 0;
   for (int frame = 1; frame < kFrames; ++frame)
-    mean_overlap += overlap(boxes[frame], scene.truth(frame)) / (kFrames - 1);
+    mean_overlap += overlap(boxes[frame].box(), scene.truth(frame)) / (kFrames - 1);
   io::write_image(folder / "overlay.png", draw_overlay(scene, boxes));
 
   std::cout << std::fixed << "Tracked " << kFrames << " frames in " << folder.string() << " on "
-            << tracker.device_name() << '\n'
+            << summary.device << '\n'
             << "mean overlap: " << std::setprecision(3) << mean_overlap << '\n'
-            << "speed: " << std::setprecision(1) << (kFrames - 1) / timing.later_frames_seconds
+            << "speed: " << std::setprecision(1) << (kFrames - 1) / summary.later_frames_seconds
             << " fps, decoding included\n"
             << "overlay: " << (folder / "overlay.png").string()
             << " (green: tracked, white: truth)\n";

@@ -1,62 +1,114 @@
 #include "tools/io/box_text.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <limits>
 #include <stdexcept>
-#include <vector>
+
+#include "tools/io/text.h"
 
 namespace faf::io {
 namespace {
 
-// Empty if anything but numbers is found. Two commas in a row are a missing number, and commas
-// between only some of the numbers may be decimal commas.
-std::vector<float> parse_numbers(std::string_view text) {
-  const auto skip_blanks = [&] {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
-  };
-  std::vector<float> numbers;
-  size_t commas = 0;
-  for (skip_blanks(); !text.empty(); skip_blanks()) {
-    const std::string_view word = text.substr(0, text.find_first_of(", \t\r"));
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
-    if (error != std::errc() || end != word.end()) return {};
-    text.remove_prefix(word.size());
-    skip_blanks();
-    if (text.starts_with(',')) {
-      text.remove_prefix(1);
-      ++commas;
-    }
-  }
-  return commas == 0 || commas + 1 >= numbers.size() ? numbers : std::vector<float>();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+std::invalid_argument not_a_box(std::span<const std::string> fields) {
+  std::string text;
+  for (const std::string& field : fields) text += (&field == fields.data() ? "" : ",") + field;
+  return std::invalid_argument("the box " + excerpt(text) + " is not four numbers x,y,w,h");
 }
 
-Box equal_area_box(const std::vector<float>& p) {
-  const auto [left, right] = std::minmax({p[0], p[2], p[4], p[6]});
-  const auto [top, bottom] = std::minmax({p[1], p[3], p[5], p[7]});
-  const float area = std::hypot(p[2] - p[0], p[3] - p[1]) * std::hypot(p[4] - p[2], p[5] - p[3]);
-  const float shrink = std::sqrt(area / ((right - left) * (bottom - top)));
+struct Extent {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -std::numeric_limits<double>::infinity();
+
+  void take(double value) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  double length() const { return high - low; }
+};
+
+Region from_polygon(std::vector<double> p) {
+  Extent across;
+  Extent down;
+  double sum_x = 0;
+  double sum_y = 0;
+  for (size_t i = 0; i < p.size(); i += 2) {
+    across.take(p[i]);
+    down.take(p[i + 1]);
+    sum_x += p[i];
+    sum_y += p[i + 1];
+  }
+  const double area = std::hypot(p[2] - p[0], p[3] - p[1]) * std::hypot(p[4] - p[2], p[5] - p[3]);
+  const double shrink = std::sqrt(area / (across.length() * down.length()));
   // The corners are pixel centres, hence the extra pixel.
-  const float w = shrink * (right - left) + 1;
-  const float h = shrink * (bottom - top) + 1;
-  return {(p[0] + p[2] + p[4] + p[6]) / 4 - (w - 1) / 2,
-          (p[1] + p[3] + p[5] + p[7]) / 4 - (h - 1) / 2, w, h};
+  const double w = shrink * across.length();
+  const double h = shrink * down.length();
+  return {sum_x / 4 - w / 2, sum_y / 4 - h / 2, w + 1, h + 1, std::move(p)};
+}
+
+// x, y, w, h of a patch, then the lengths of its runs of zeros and ones, row after row.
+Region from_mask(const std::vector<double>& numbers) {
+  const double width = numbers[2];
+  Extent across;
+  Extent down;
+  double at = 0;
+  for (size_t i = 4; i < numbers.size(); at += numbers[i++]) {
+    if (i % 2 == 0 || numbers[i] < 1) continue;
+    const double last = at + numbers[i] - 1;
+    const bool wraps = std::floor(last / width) > std::floor(at / width);
+    across.take(wraps ? 0 : std::fmod(at, width));
+    across.take(wraps ? width - 1 : std::fmod(last, width));
+    down.take(std::floor(at / width));
+    down.take(std::floor(last / width));
+  }
+  if (!(across.length() >= 0)) return {0, 0, 0, 0};
+  return {numbers[0] + across.low, numbers[1] + down.low, across.length() + 1, down.length() + 1};
+}
+
+// Spreadsheets, R and pandas each have their word for a missing number.
+std::optional<double> number_or_missing(std::string_view field) {
+  if (const std::optional<double> number = parse_number(field)) return number;
+  constexpr std::string_view kMissing[] = {"na", "n/a", "#n/a", "none", "null"};
+  if (std::ranges::count(kMissing, lower_case(std::string(field))) > 0) return kNan;
+  return std::nullopt;
 }
 
 }  // namespace
 
-Box parse_box(std::string_view text) {
-  const std::vector<float> numbers = parse_numbers(text);
-  if (numbers.size() == 4) return {numbers[0], numbers[1], numbers[2], numbers[3]};
-  if (numbers.size() == 8) return equal_area_box(numbers);
-  throw std::invalid_argument("the box '" + std::string(text.substr(0, 80)) +
-                              "' is not four numbers x,y,w,h");
+bool Region::has_area() const { return w > 0 && h > 0 && std::isfinite(x + y + w + h); }
+
+Box Region::box() const {
+  return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(w),
+          static_cast<float>(h)};
 }
 
-std::string to_text(float value) {
-  char digits[64];  // Enough for any float without an exponent.
-  return {digits, std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr};
+Region parse_region(std::span<const std::string> fields) {
+  const bool mask = fields.size() >= 4 && fields[0].starts_with('m');
+  std::vector<double> numbers;
+  for (const std::string& field : fields) {
+    const auto number = number_or_missing(field.substr(mask && numbers.empty() ? 1 : 0));
+    if (!number) throw not_a_box(fields);
+    numbers.push_back(*number);
+  }
+  if (mask) return from_mask(numbers);
+  if (numbers.size() == 4) return {numbers[0], numbers[1], numbers[2], numbers[3]};
+  if (numbers.size() == 8) return from_polygon(std::move(numbers));
+  if (numbers.size() == 1 && !(numbers[0] > 0)) return {kNan, kNan, kNan, kNan};
+  throw not_a_box(fields);
 }
+
+Region parse_region(std::string_view text) {
+  // As Python and MATLAB print a list.
+  text = trimmed(text);
+  if ((text.starts_with('[') && text.ends_with(']')) ||
+      (text.starts_with('(') && text.ends_with(')')))
+    text = text.substr(1, text.size() - 2);
+  return parse_region(split_fields(text));
+}
+
+Box parse_box(std::string_view text) { return parse_region(text).box(); }
 
 std::string to_text(const Box& box) {
   return to_text(box.x) + ',' + to_text(box.y) + ',' + to_text(box.w) + ',' + to_text(box.h);

@@ -1,19 +1,32 @@
-// Boxes as people and data sets write them. Nothing here depends on the locale.
+// One box as people and data sets write it.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "faf/tracker.h"
 
 namespace faf::io {
 
-// x, y, w, h, split by commas, tabs or spaces. Eight numbers are a rotated box's corners, which
-// give the upright box of the same area. Throws std::invalid_argument.
-Box parse_box(std::string_view text);
+// A row of a box file. It keeps doubles, as the benchmarks' own scorers do.
+struct Region {
+  double x, y, w, h;                 // Of a rotated box, the upright box of the same area.
+  std::vector<double> corners = {};  // A rotated box's x1, y1, ..., x4, y4.
 
-// The shortest text that reads back as the same value.
-std::string to_text(float value);
+  // False for the rows that mark an absent target: NaN, zeros or -1.
+  bool has_area() const;
+  Box box() const;
+};
+
+// From x, y, w, h, from a rotated box's corners, or from a VOT mask, which gives its bounding box.
+// A lone NaN, 0 or -1 is an absent target. Throws std::invalid_argument.
+Region parse_region(std::span<const std::string> fields);
+Region parse_region(std::string_view text);
+
+Box parse_box(std::string_view text);
+// It reads back as the same values.
 std::string to_text(const Box& box);
 
 }  // namespace faf::io

@@ -1,3 +1,4 @@
+// Reading files, and errors that name them.
 #pragma once
 
 #include <cerrno>
@@ -8,19 +9,36 @@
 
 namespace faf::io {
 
-inline std::runtime_error file_error(const std::filesystem::path& path, const std::string& cause) {
-  return std::runtime_error(path.string() + ": " + cause);
+struct FileError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline FileError file_error(const std::filesystem::path& path, const std::string& cause) {
+  return FileError{path.string() + ": " + cause};
 }
 
-inline std::runtime_error system_file_error(const std::filesystem::path& path) {
+inline FileError system_file_error(const std::filesystem::path& path) {
   return file_error(path, std::generic_category().message(errno));
 }
 
-inline std::string read_file(const std::filesystem::path& path) {
+// Does the work, and puts the file's name before any error that has none yet.
+auto naming(const std::filesystem::path& path, const auto& work) {
+  try {
+    return work();
+  } catch (const FileError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw file_error(path, error.what());
+  }
+}
+
+inline std::string read_file(const std::filesystem::path& path,
+                             uintmax_t limit = uintmax_t{1} << 30U) {
   std::error_code error;
   const uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw file_error(path, error.message());
-  if (size > uintmax_t{1} << 30U) throw file_error(path, "it is over the limit of 1 GB");
+  if (size > limit)
+    throw file_error(path, "it is over the limit of " + std::to_string(limit >> 20U) + " MB");
   std::string bytes(size, '\0');
   if (!std::ifstream(path, std::ios::binary)
            .read(bytes.data(), static_cast<std::streamsize>(size))) {

@@ -1,5 +1,6 @@
 #include "tools/io/image.h"
 
+#include <endian.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
 
@@ -13,8 +14,10 @@
 
 #include <jerror.h>
 
+#include "tools/io/deep_samples.h"
 #include "tools/io/file.h"
 #include "tools/io/orientation.h"
+#include "tools/io/output_file.h"
 
 namespace faf::io {
 namespace {
@@ -34,7 +37,8 @@ void on_jpeg_message(j_common_ptr decoder, int level) {
   if (level < 0 && !harmless) throw_jpeg_error(decoder);
 }
 
-void decode_jpeg(const std::string& bytes, Image& image) {
+// Returns the orientation, as does decode_other.
+int decode_jpeg(std::string_view bytes, Image& image) {
   jpeg_error_mgr errors = {};
   jpeg_decompress_struct decoder = {};
   decoder.err = jpeg_std_error(&errors);
@@ -50,7 +54,7 @@ void decode_jpeg(const std::string& bytes, Image& image) {
   for (const auto* marker = decoder.marker_list; marker != nullptr && orientation == 0;
        marker = marker->next) {
     orientation =
-        exif_orientation({reinterpret_cast<const char*>(marker->data), marker->data_length});
+        jpeg_orientation({reinterpret_cast<const char*>(marker->data), marker->data_length});
   }
   if (decoder.num_components == 4)
     throw std::runtime_error("CMYK is not supported; save it as RGB");
@@ -61,7 +65,7 @@ void decode_jpeg(const std::string& bytes, Image& image) {
     JSAMPROW row = image.pixel(0, static_cast<int>(decoder.output_scanline));
     jpeg_read_scanlines(&decoder, &row, 1);
   }
-  turn_upright(image, orientation);
+  return orientation;
 }
 
 // stb_image reads zeros past the end of a cut BMP or PNM without complaint. Through callbacks, its
@@ -87,58 +91,118 @@ struct Source {
   }
 };
 
-void decode_other(const std::string& bytes, Image& image) {
-  const stbi_io_callbacks callbacks = {Source::read, Source::skip, Source::at_end};
+constexpr stbi_io_callbacks kCallbacks = {Source::read, Source::skip, Source::at_end};
+
+template <class Sample>
+using Samples = std::unique_ptr<Sample, void (*)(void*)>;
+
+// Without a count of channels, it is set to the file's own.
+template <class Sample>
+Samples<Sample> load(std::string_view bytes,
+                     Sample* (*loader)(const stbi_io_callbacks*, void*, int*, int*, int*, int),
+                     int& channels) {
+  Source source = {bytes};
+  int size[2];
+  Samples<Sample> samples(loader(&kCallbacks, &source, size, size + 1, &channels, channels),
+                          stbi_image_free);
+  if (source.overrun) throw std::runtime_error("the file is cut short");
+  if (!samples)
+    throw std::runtime_error(std::string("the image is damaged: ") + stbi_failure_reason());
+  return samples;
+}
+
+int decode_other(std::string_view bytes, Image& image) {
+  const bool pnm = bytes.starts_with('P');
+  const bool png = bytes.starts_with("\x89PNG");
   int width = 0;
   int height = 0;
   Source header = {bytes};
-  if (stbi_info_from_callbacks(&callbacks, &header, &width, &height, nullptr) == 0) {
-    throw std::runtime_error("not a JPEG, PNG, BMP or PNM image");
+  if (!(pnm || png || bytes.starts_with("BM")) ||
+      stbi_info_from_callbacks(&kCallbacks, &header, &width, &height, nullptr) == 0) {
+    throw std::runtime_error("not a JPEG, PNG, BMP or binary PNM image");
   }
-  // stb_image would keep the low byte of each sample.
+  // A top-down BMP states a negative height.
+  image.resize(width, height < -kMaxImageSide ? height : std::abs(height));
   header = {bytes};
-  if (bytes.starts_with('P') && stbi_is_16_bit_from_callbacks(&callbacks, &header) != 0) {
-    throw std::runtime_error("16-bit PNM is not supported; save it as PNG");
+  if (stbi_is_16_bit_from_callbacks(&kCallbacks, &header) == 0) {
+    int channels = 3;
+    std::copy_n(load(bytes, stbi_load_from_callbacks, channels).get(), image.rgb.size(),
+                image.rgb.data());
+  } else {
+    int channels = 0;
+    const Samples<uint16_t> loaded = load(bytes, stbi_load_16_from_callbacks, channels);
+    const std::span samples(loaded.get(), image.rgb.size() / 3 * channels);
+    // stb_image leaves a PNM's samples in the file's byte order.
+    if (pnm)
+      std::ranges::transform(samples, samples.begin(), [](uint16_t v) { return be16toh(v); });
+    reduce_depth(samples, image);
   }
-  image.resize(width, std::abs(height));  // A top-down BMP states a negative height.
-  Source source = {bytes};
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-      stbi_load_from_callbacks(&callbacks, &source, &width, &height, nullptr, 3), stbi_image_free);
-  if (source.overrun) throw std::runtime_error("the file is cut short");
-  if (!pixels)
-    throw std::runtime_error(std::string("the image is damaged: ") + stbi_failure_reason());
-  std::copy_n(pixels.get(), image.rgb.size(), image.rgb.data());
+  return png ? png_orientation(bytes) : 0;
+}
+
+void append_to_string(void* text, void* bytes, int count) {
+  static_cast<std::string*>(text)->append(static_cast<const char*>(bytes), count);
 }
 
 }  // namespace
 
+void check_size(int width, int height) {
+  if (std::min(width, height) >= 2 && std::max(width, height) <= kMaxImageSide) return;
+  throw std::runtime_error("it is " + std::to_string(width) + " x " + std::to_string(height) +
+                           " pixels, but a side must be from 2 to " +
+                           std::to_string(kMaxImageSide));
+}
+
 void Image::resize(int new_width, int new_height) {
-  if (std::min(new_width, new_height) < 2 || std::max(new_width, new_height) > kMaxImageSide) {
-    throw std::runtime_error("it is " + std::to_string(new_width) + " x " +
-                             std::to_string(new_height) + " pixels, but a side must be from 2 to " +
-                             std::to_string(kMaxImageSide));
-  }
+  check_size(new_width, new_height);
   width = new_width;
   height = new_height;
   rgb.resize(static_cast<size_t>(width) * height * 3);
 }
 
+void decode_image(std::string_view bytes, Image& image, bool upright) {
+  if (bytes.empty()) throw std::runtime_error("the file is empty");
+  const int orientation =
+      (bytes.starts_with("\xff\xd8") ? decode_jpeg : decode_other)(bytes, image);
+  if (upright) turn_upright(image, orientation);
+}
+
 void read_image(const std::filesystem::path& path, Image& image) {
-  const std::string bytes = read_file(path);
-  try {
-    if (bytes.empty()) throw std::runtime_error("the file is empty");
-    (bytes.starts_with("\xff\xd8") ? decode_jpeg : decode_other)(bytes, image);
-  } catch (const std::runtime_error& error) {
-    throw file_error(path, error.what());
+  naming(path, [&] { decode_image(read_file(path), image); });
+}
+
+std::string encode_jpeg(const Image& image) {
+  jpeg_error_mgr errors = {};
+  jpeg_compress_struct encoder = {};
+  encoder.err = jpeg_std_error(&errors);
+  errors.error_exit = throw_jpeg_error;
+  const std::unique_ptr<jpeg_compress_struct, void (*)(j_compress_ptr)> guard(
+      &encoder, jpeg_destroy_compress);
+  jpeg_create_compress(&encoder);
+  unsigned char* bytes = nullptr;
+  unsigned long count = 0;
+  jpeg_mem_dest(&encoder, &bytes, &count);
+  encoder.image_width = image.width;
+  encoder.image_height = image.height;
+  encoder.input_components = 3;
+  encoder.in_color_space = JCS_RGB;
+  jpeg_set_defaults(&encoder);
+  jpeg_set_quality(&encoder, 90, TRUE);
+  jpeg_start_compress(&encoder, TRUE);
+  for (size_t y = 0; y < encoder.image_height; ++y) {
+    auto* row = const_cast<JSAMPROW>(&image.rgb[y * image.width * 3]);
+    jpeg_write_scanlines(&encoder, &row, 1);
   }
+  jpeg_finish_compress(&encoder);
+  const Samples<unsigned char> owner(bytes, std::free);
+  return {bytes, bytes + count};
 }
 
 void write_image(const std::filesystem::path& path, const Image& image) {
-  const int written =
-      path.extension() == ".png"
-          ? stbi_write_png(path.c_str(), image.width, image.height, 3, image.rgb.data(), 0)
-          : stbi_write_jpg(path.c_str(), image.width, image.height, 3, image.rgb.data(), 90);
-  if (written == 0) throw file_error(path, "cannot be written");
+  if (path.extension() != ".png") return write_file(path, encode_jpeg(image));
+  std::string png;
+  stbi_write_png_to_func(append_to_string, &png, image.width, image.height, 3, image.rgb.data(), 0);
+  write_file(path, png);
 }
 
 }  // namespace faf::io

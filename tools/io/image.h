@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "faf/tracker.h"
@@ -19,9 +20,15 @@ struct Image {
   void resize(int new_width, int new_height);
 };
 
-// Reuses the image's memory. Throws std::runtime_error naming the file and the cause.
+// Throws std::runtime_error unless a frame may have this size.
+void check_size(int width, int height);
+
+// Reuses the image's memory. `upright` applies an EXIF orientation. Throws std::runtime_error.
+void decode_image(std::string_view bytes, Image& image, bool upright = true);
+// Its errors name the file.
 void read_image(const std::filesystem::path& path, Image& image);
 
+std::string encode_jpeg(const Image& image);
 // As PNG or JPEG, by the extension.
 void write_image(const std::filesystem::path& path, const Image& image);
 

@@ -4,26 +4,44 @@
 
 namespace faf::io {
 
-int exif_orientation(std::string_view segment) {
-  constexpr std::string_view kSignature("Exif\0\0", 6);
+namespace {
+
+// Zero past the end.
+size_t number_at(std::string_view bytes, size_t at, size_t length, bool big_endian) {
+  size_t value = 0;
+  for (size_t i = 0; i < length && at + length <= bytes.size(); ++i)
+    value = value << 8U | static_cast<uint8_t>(bytes[big_endian ? at + i : at + length - 1 - i]);
+  return value;
+}
+
+int tiff_orientation(std::string_view tiff) {
   constexpr size_t kOrientationTag = 0x112;
   constexpr size_t kEntryBytes = 12;
-  if (!segment.starts_with(kSignature)) return 0;
-  const std::string_view tiff = segment.substr(kSignature.size());
-  // Zero past the end.
-  const auto number = [&](size_t at, size_t bytes) {
-    size_t value = 0;
-    for (size_t i = 0; i < bytes && at + bytes <= tiff.size(); ++i) {
-      value = value << 8U |
-              static_cast<uint8_t>(tiff[tiff.starts_with("MM") ? at + i : at + bytes - 1 - i]);
-    }
-    return value;
+  const auto number = [&](size_t at, size_t length) {
+    return number_at(tiff, at, length, tiff.starts_with("MM"));
   };
   const size_t directory = number(4, 4);
   for (size_t entry = 0; entry < number(directory, 2); ++entry) {
     const size_t at = directory + 2 + entry * kEntryBytes;
     if (number(at, 2) == kOrientationTag && number(at + 8, 2) <= 8)
       return static_cast<int>(number(at + 8, 2));
+  }
+  return 0;
+}
+
+}  // namespace
+
+int jpeg_orientation(std::string_view app1_segment) {
+  constexpr std::string_view kSignature("Exif\0\0", 6);
+  if (!app1_segment.starts_with(kSignature)) return 0;
+  return tiff_orientation(app1_segment.substr(kSignature.size()));
+}
+
+// After the signature, each chunk is its length, its type, its data and a checksum.
+int png_orientation(std::string_view file) {
+  for (size_t at = 8; at + 12 <= file.size(); at += 12 + number_at(file, at, 4, true)) {
+    if (file.substr(at + 4, 4) == "eXIf")
+      return tiff_orientation(file.substr(at + 8, number_at(file, at, 4, true)));
   }
   return 0;
 }

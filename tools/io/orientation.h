@@ -7,8 +7,9 @@
 
 namespace faf::io {
 
-// From a JPEG's APP1 segment: 1 to 8, or 0 if it states none.
-int exif_orientation(std::string_view segment);
+// From 1 to 8, or 0 if none is stated.
+int jpeg_orientation(std::string_view app1_segment);
+int png_orientation(std::string_view file);
 
 void turn_upright(Image& image, int orientation);
 

@@ -2,21 +2,17 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <vector>
-
-#include "faf/tracker.h"
 
 namespace faf::io {
 
 struct Sequence {
-  std::vector<std::filesystem::path> frames;
+  std::vector<std::filesystem::path> frames;       // In order. Empty if the folder has none.
   std::vector<std::filesystem::path> truth_files;  // One for each target.
-  Box start;
 };
 
-// The images are in the folder itself, or in its img/ or color/. They are ordered by the numbers in
-// their names. Without a start box, the ground truth's first row is taken.
-Sequence open_sequence(const std::filesystem::path& folder, const std::optional<Box>& start);
+// The images are in the folder itself, or in its img/ or color/. Of a sequence whose truth is known
+// to cover only some of them, the others are left out.
+Sequence open_sequence(const std::filesystem::path& folder);
 
 }  // namespace faf::io

@@ -1,0 +1,141 @@
+#include "tools/cli/tracker_flags.h"
+
+#include "tools/io/config.h"
+#include "tools/io/file.h"
+
+namespace faf::cli {
+namespace {
+
+// Does the work, and says where in the file a refused setting stands.
+void at_line(const std::string& file, const io::Setting& setting, const auto& work) {
+  io::naming(file + ": line " + std::to_string(setting.line), work);
+}
+
+Parameters configured(Parameters parameters, const std::string& file, bool preset_is_chosen) {
+  const std::vector<io::Setting> settings =
+      io::naming(file, [&] { return io::parse_config(io::read_lines(file)); });
+  for (const io::Setting& setting : settings) {
+    if (setting.name == "preset" && !preset_is_chosen)
+      at_line(file, setting,
+              [&] { parameters = Parameters::preset(io::lower_case(setting.value)); });
+  }
+  for (const io::Setting& setting : settings) {
+    if (setting.name != "preset")
+      at_line(file, setting, [&] { parameters.set(setting.name, setting.number()); });
+  }
+  return parameters;
+}
+
+// CLI11 would read 010 as octal, and frames are often named so.
+CLI::Validator whole_number(size_t least) {
+  return {[least](std::string& text) -> std::string {
+            const double number = io::parse_number(text).value_or(-1);
+            if (!(number >= static_cast<double>(least) && number <= 1e15) ||
+                number != std::floor(number))
+              return io::excerpt(text) + " is not a whole number from " + std::to_string(least);
+            text = std::to_string(static_cast<size_t>(number));
+            return "";
+          },
+          ""};
+}
+
+}  // namespace
+
+void TrackerFlags::add_parameter_flags_to(CLI::App& command) {
+  const char* const group = "Tracker";
+  command
+      .add_option("--model", model_,
+                  "faf or histogram, which are built in, or a file from faftrack-convert")
+      ->capture_default_str()
+      ->group(group);
+  command
+      .add_option("--preset", preset_,
+                  "tuned, fast, paper or atom; histogram or dcht (default: the model's own)")
+      ->group(group);
+  command.add_option("--config", config_, "Parameters as `faftrack parameters` prints them")
+      ->type_name("FILE")
+      ->group(group);
+  command.add_option("--set", settings_, "Change a parameter, such as voting=0; may be repeated")
+      ->type_name("NAME=NUMBER")
+      ->allow_extra_args(false)
+      ->group(group);
+}
+
+void TrackerFlags::add_to(CLI::App& command) {
+  const char* const group = "Tracker";
+  add_parameter_flags_to(command);
+  command.add_option("--seed", seed_, "The same seed gives the same boxes")
+      ->capture_default_str()
+      ->group(group);
+  command.add_option("--device", device_, "auto, cpu, cuda or cuda:N")
+      ->capture_default_str()
+      ->group(group);
+  command.add_option("--threads", threads_, "Busy threads, decoding included (default: the cores)")
+      ->group(group);
+  command.add_flag("--exact", exact_, "On the CPU, convolve in float instead of 8-bit integers")
+      ->group(group);
+  command
+      .add_option("--instructions", instructions_,
+                  "Hold an x86 CPU to fewer instructions, to time what a lesser one does")
+      ->check(CLI::IsMember({"best", "avx2-vnni", "avx2"}))
+      ->capture_default_str()
+      ->group(group);
+}
+
+track::Setup TrackerFlags::resolve() const {
+  if (instructions_ != "best")
+    limit_cpu(instructions_ == "avx2" ? CpuInstructions::kAvx2 : CpuInstructions::kAvx2WithVnni);
+  const Model model = Model::named(model_);
+  std::vector<std::filesystem::path> files = {model_};
+  Parameters parameters = preset_ ? Parameters::preset(*preset_) : model.parameters();
+  if (config_) {
+    parameters = configured(parameters, *config_, preset_.has_value());
+    files.emplace_back(*config_);
+  }
+  for (const std::string& text : settings_) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos)
+      throw std::invalid_argument("--set " + text + " is not NAME=NUMBER");
+    const io::Setting setting = {0, text.substr(0, equals), text.substr(equals + 1)};
+    parameters.set(setting.name, setting.number());
+  }
+  return {model,
+          {.device = Device::parse(device_),
+           .threads = threads_,
+           .seed = static_cast<uint64_t>(seed_),
+           .exact_cpu = exact_,
+           .parameters = parameters},
+          !preset_ && !config_ && settings_.empty(),
+          files};
+}
+
+void add_job_flags(CLI::App& command, track::Job& job) {
+  const char* const group = "Frames";
+  io::FrameRange& range = job.reading.range;
+  command
+      .add_option("--format", job.format, "txt has x,y,w,h rows; the others add frame and status")
+      ->check(CLI::IsMember({"txt", "jsonl", "csv", "mot", "cvat"}))
+      ->capture_default_str();
+  command.add_option("--first", range.first, "The first frame to track, counting from 0")
+      ->transform(whole_number(0))
+      ->group(group);
+  command.add_option("--last", range.last, "The last frame to track")
+      ->transform(whole_number(0))
+      ->group(group);
+  command.add_option("--step", range.step, "Track one frame in this many")
+      ->transform(whole_number(1))
+      ->group(group);
+  command.add_flag("--reverse", range.reverse, "Start on the last frame, and track backwards")
+      ->group(group);
+  command
+      .add_flag_callback(
+          "--no-rotate", [&job] { job.reading.upright = false; },
+          "Ignore the rotation that a photo or video states")
+      ->group(group);
+  command
+      .add_flag("--accept-damage", job.reading.accept_damage,
+                "Go on through a video's damaged frames")
+      ->group(group);
+}
+
+}  // namespace faf::cli

@@ -1,0 +1,36 @@
+// The flags of every command that tracks.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/track/job.h"
+
+namespace faf::cli {
+
+class TrackerFlags {
+ public:
+  // The command keeps pointers to this object.
+  void add_to(CLI::App& command);
+  void add_parameter_flags_to(CLI::App& command);
+  // Once they are parsed. Throws for a bad value.
+  track::Setup resolve() const;
+
+ private:
+  std::string model_ = "faf";
+  std::optional<std::string> preset_;
+  std::optional<std::string> config_;
+  std::vector<std::string> settings_;
+  std::string device_ = "auto";
+  int threads_ = 0;
+  int64_t seed_ = 0;
+  bool exact_ = false;
+  std::string instructions_ = "best";
+};
+
+// How frames are picked and read, and the format of the results.
+void add_job_flags(CLI::App& command, track::Job& job);
+
+}  // namespace faf::cli

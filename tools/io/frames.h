@@ -1,0 +1,61 @@
+// The frames of a folder, a video or a stream, one at a time.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "faf/tracker.h"
+
+namespace faf::io {
+
+// Frames are numbered from 0, and keep their numbers whichever are picked.
+struct FrameRange {
+  std::optional<size_t> first = {};
+  std::optional<size_t> last = {};  // Inclusive.
+  size_t step = 1;
+  bool reverse = false;  // From the last back to the first.
+
+  // Throws std::invalid_argument if it reaches past an input of this many frames.
+  void check(size_t frames) const;
+  size_t count(size_t frames) const {
+    return (last.value_or(frames - 1) - first.value_or(0)) / step + 1;
+  }
+  // The number of the frame that comes at this place.
+  size_t number(size_t place, size_t frames) const {
+    return reverse ? last.value_or(frames - 1) - place * step : first.value_or(0) + place * step;
+  }
+};
+
+struct Reading {
+  FrameRange range = {};
+  bool upright = true;         // Turns frames as viewers and players do.
+  bool accept_damage = false;  // Takes a video's frames as its decoder patches them.
+};
+
+struct Frame {
+  size_t number;
+  ImageView pixels;
+  ImageView for_tracker;  // The same, perhaps already on its device.
+};
+
+class Frames {
+ public:
+  Frames() = default;
+  Frames(const Frames&) = delete;
+  Frames& operator=(const Frames&) = delete;
+  virtual ~Frames() = default;
+
+  // Null after the last, and valid until the next call. A bad frame, or one of another size, throws
+  // when its turn comes. So does Ctrl-C.
+  virtual const Frame* next() = 0;
+  // Decoding to hand to Tracker::track along with the latest frame.
+  virtual SideWork meanwhile() { return {}; }
+  // Of the whole input. A video's is 0 until next() has ended, and goes only one past `last`.
+  virtual size_t total() const = 0;
+  virtual double frames_per_second() const { return 30; }
+};
+
+// Why a frame of this size cannot follow the first.
+std::string size_change(int width, int height, const ImageView& first);
+
+}  // namespace faf::io

@@ -1,0 +1,89 @@
+#include "tools/io/image_frames.h"
+
+#include <algorithm>
+#include <exception>
+
+#include "tools/io/image.h"
+#include "tools/io/interrupt.h"
+
+namespace faf::io {
+namespace {
+
+constexpr int kMaxFramesAtOnce = 4;
+
+// Two groups of frames: while one is tracked, the next is decoded and sent to the device, with a
+// thread for each frame.
+class ImageFrames final : public Frames {
+ public:
+  ImageFrames(ImageFiles files, const Tracker& tracker, const Reading& reading)
+      : files_(std::move(files)),
+        reading_(reading),
+        group_(std::clamp(tracker.threads(), 1, kMaxFramesAtOnce)) {
+    reading.range.check(files_.paths.size());
+    count_ = reading.range.count(files_.paths.size());
+    while (slots_.size() < 2 * group_) slots_.push_back({FrameSlot(tracker)});
+  }
+
+  const Frame* next() override {
+    if (given_ == count_) return nullptr;
+    throw_if_interrupted();
+    Slot& slot = slots_[given_ % slots_.size()];
+    if (slot.place != given_) decode(given_);
+    if (slot.error) std::rethrow_exception(slot.error);
+    const ImageView& image = slot.frame.pixels;
+    if (given_++ == 0) first_ = image;
+    if (image.width != first_.width || image.height != first_.height) {
+      throw file_error(files_.paths[slot.frame.number],
+                       size_change(image.width, image.height, first_));
+    }
+    return &slot.frame;
+  }
+
+  SideWork meanwhile() override {
+    size_t from = given_;
+    while (from < given_ + group_ && slots_[from % slots_.size()].place == from) ++from;
+    const size_t count = from < given_ + group_ ? std::min(group_, count_ - from) : 0;
+    return {static_cast<int>(count), [this, from](int number) { decode(from + number); }};
+  }
+
+  size_t total() const override { return files_.paths.size(); }
+
+ private:
+  struct Slot {
+    FrameSlot device;
+    size_t place = SIZE_MAX;
+    Image image = {};
+    Frame frame = {};
+    std::exception_ptr error = nullptr;
+  };
+
+  void decode(size_t place) noexcept {
+    Slot& slot = slots_[place % slots_.size()];
+    slot.place = place;
+    const size_t number = reading_.range.number(place, total());
+    const std::filesystem::path& path = files_.paths[number];
+    try {
+      naming(path, [&] { decode_image(files_.read(path), slot.image, reading_.upright); });
+      slot.frame = {number, slot.image.view(), slot.device.fill(slot.image.view())};
+    } catch (...) {
+      slot.error = std::current_exception();
+    }
+  }
+
+  ImageFiles files_;
+  Reading reading_;
+  size_t group_;
+  size_t count_ = 0;
+  size_t given_ = 0;
+  ImageView first_ = {};
+  std::vector<Slot> slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Frames> open_images(ImageFiles files, const Tracker& tracker,
+                                    const Reading& reading) {
+  return std::make_unique<ImageFrames>(std::move(files), tracker, reading);
+}
+
+}  // namespace faf::io

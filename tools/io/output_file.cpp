@@ -1,0 +1,91 @@
+#include "tools/io/output_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "tools/io/file.h"
+
+namespace faf::io {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kStandardOutput = "standard output";
+
+OutputFile::OutputFile(const fs::path& path) : path_(path), writing_(path) {
+  if (path.empty() || path == "-") {
+    path_ = writing_ = kStandardOutput;
+    file_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    if (file_.get() < 0) throw system_file_error(path_);
+    return;
+  }
+  if (fs::is_directory(path) || !path.has_filename())
+    throw file_error(path, "the output must be a file, not a folder");
+  // Devices, pipes and open descriptors such as /dev/stdout are written in place.
+  if (fs::is_other(path) || path.string().starts_with("/dev/std") ||
+      path.parent_path() == "/dev/fd")
+    return;
+  if (fs::is_symlink(path)) path_ = fs::weakly_canonical(path);
+  writing_ = path_.string() + ".partial";
+}
+
+std::vector<fs::path> OutputFile::files() const {
+  if (writing_ == path_) return {};
+  return {writing_, path_};
+}
+
+void OutputFile::protect(const fs::path& input) const {
+  std::error_code missing;
+  for (const fs::path& file : files()) {
+    if (fs::equivalent(file, input, missing))
+      throw file_error(input, "the output would overwrite this input");
+  }
+}
+
+const fs::path& OutputFile::start() {
+  if (file_.get() >= 0) return writing_;
+  std::error_code error;
+  fs::create_directories(fs::absolute(path_).parent_path(), error);
+  if (error) throw file_error(path_, error.message());
+  Descriptor file(open(writing_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (file.get() < 0) throw system_file_error(path_);
+  if (writing_ != path_) {
+    // Two runs would mix their rows. Some network file systems have no locks, and fail otherwise.
+    if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw file_error(path_, "another run is writing it");
+    if (ftruncate(file.get(), 0) != 0) throw system_file_error(path_);
+  }
+  file_ = std::move(file);
+  return writing_;
+}
+
+void OutputFile::write(std::string_view text) {
+  start();
+  if (write_fully(file_.get(), std::as_bytes(std::span(text))) != text.size()) {
+    const std::string cause = std::generic_category().message(errno);
+    if (writing_ != path_) std::ignore = ftruncate(file_.get(), written_);
+    throw file_error(path_, cause);
+  }
+  written_ += std::ssize(text);
+}
+
+void OutputFile::finish() {
+  if (writing_ == path_) return;
+  start();
+  // Otherwise a power cut could leave an empty file under the name of a complete one.
+  if (fdatasync(file_.get()) != 0 || rename(writing_.c_str(), path_.c_str()) != 0)
+    throw system_file_error(path_);
+  file_ = Descriptor();
+}
+
+fs::path OutputFile::unfinished() const {
+  return file_.get() >= 0 && writing_ != path_ ? writing_ : "";
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.finish();
+}
+
+}  // namespace faf::io

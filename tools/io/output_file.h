@@ -1,0 +1,40 @@
+// A file that gets its name only when it is complete. Until then it is NAME.partial, which a failed
+// run leaves behind, and an earlier NAME is untouched.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "tools/io/process.h"
+
+namespace faf::io {
+
+class OutputFile {
+ public:
+  // An empty path or "-" means standard output. Nothing is created before the first write.
+  explicit OutputFile(const std::filesystem::path& path);
+
+  // Throws if this output would replace that file.
+  void protect(const std::filesystem::path& input) const;
+
+  // Unbuffered, so that a reader sees the text at once and an interrupted run keeps it. A full disk
+  // leaves none of this text, rather than a part.
+  void write(std::string_view text);
+  // Creates the unfinished file, for another program or library to fill.
+  const std::filesystem::path& start();
+  void finish();
+  // Where the text so far is, if a file has been started and not finished.
+  std::filesystem::path unfinished() const;
+
+  // The files that it may replace: NAME.partial, then NAME. None for a device or a pipe.
+  std::vector<std::filesystem::path> files() const;
+
+ private:
+  std::filesystem::path path_, writing_;
+  Descriptor file_;
+  int64_t written_ = 0;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace faf::io

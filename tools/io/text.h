@@ -1,0 +1,45 @@
+// Text files as people and programs save them. Nothing here depends on the locale.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace faf::io {
+
+struct Line {
+  size_t number;  // From 1, as an editor counts.
+  std::string text;
+};
+
+// The lines that are not blank, trimmed, of UTF-8 or of UTF-16 with its mark. Throws
+// std::invalid_argument for other bytes.
+std::vector<Line> split_lines(std::string bytes);
+// Its errors name the file.
+std::vector<Line> read_lines(const std::filesystem::path& path);
+
+// Split by commas, semicolons, tabs or spaces, without their quotes. Two commas in a row enclose an
+// empty field, and those at the end are dropped. Throws std::invalid_argument if commas part only
+// some of the numbers, as they may be decimal commas.
+std::vector<std::string> split_fields(std::string_view line);
+
+// The whole text as one number, which may be NaN or infinite.
+std::optional<double> parse_number(std::string_view text);
+
+// The shortest text that reads back as the same value.
+std::string to_text(float value);
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string text);
+// In single quotes and cut short, for a message.
+std::string excerpt(std::string_view text);
+// Without line breaks and terminal codes, which file names may hold.
+std::string one_line(std::string text);
+// Escaped for the content or a quoted attribute of XML or HTML.
+std::string markup_text(std::string text);
+// Quoted, and kept from being a spreadsheet's formula.
+std::string csv_field(std::string text);
+
+}  // namespace faf::io

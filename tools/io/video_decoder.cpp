@@ -1,0 +1,134 @@
+#include "tools/io/video_decoder.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "tools/io/interrupt.h"
+
+namespace faf::io {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+// An MP4 file whose index comes last, as phones write it, cannot be played from a pipe.
+bool piped_input_needs_seeking() {
+  const Pipe copy;
+  std::string head(256, '\0');
+  const ssize_t count = tee(STDIN_FILENO, copy.into.get(), head.size(), 0);
+  throw_if_interrupted();
+  if (count < 8 || read(copy.out_of.get(), head.data(), count) != count) return false;
+  return head.substr(4, 4) == "ftyp" && head.find("mdat") < head.find("moov");
+}
+
+Words input_words(const std::string& input) {
+  // No absolute path is taken for a flag or a protocol.
+  if (input != "-") return {"-i", is_address(input) ? input : fs::absolute(input).string()};
+  if (isatty(STDIN_FILENO) != 0) throw std::runtime_error("it is a terminal, not a video");
+  if (fs::is_regular_file("/dev/stdin")) return {"-i", "/dev/stdin"};
+  if (piped_input_needs_seeking()) return {"-read_ahead_limit", "-1", "-i", "cache:pipe:0"};
+  return {"-i", "pipe:0"};
+}
+
+Words command_for(const std::string& input, const Reading& reading, int threads) {
+  Words words = {"ffmpeg",   "-nostdin",  "-hide_banner",
+                 "-nostats", "-loglevel", "repeat+level+info"};
+  const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
+  if (!reading.accept_damage) add({"-xerror", "-err_detect", "explode"});
+  if (!reading.upright) add({"-noautorotate"});
+  add({"-threads", std::to_string(threads), "-filter_threads", "1"});
+  add(input_words(input));
+  // Whatever the timestamps, no frame is dropped or repeated.
+  add({"-vf", std::string("format=") + kRawFormats + ",showinfo=checksum=0,setpts=N/TB"});
+  add({"-fps_mode", "passthrough", "-map_metadata", "-1", "-map_chapters", "-1"});
+  add({"-threads", "1", "-avioflags", "direct", "-f", "rawvideo", "pipe:1"});
+  return words;
+}
+
+}  // namespace
+
+bool is_address(const std::string& input) {
+  const size_t end = input.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
+  return end != 0 && end != std::string::npos && input.compare(end, 3, "://") == 0;
+}
+
+VideoDecoder::VideoDecoder(const std::string& input, const Reading& reading, int threads)
+    : accept_damage_(reading.accept_damage) {
+  Pipe pixels;
+  Pipe messages;
+  fcntl(pixels.into.get(), F_SETPIPE_SZ, 1 << 20);  // Fewer wake-ups, where it is allowed.
+  fcntl(messages.out_of.get(), F_SETFL, O_NONBLOCK);
+  ffmpeg_.emplace(command_for(input, reading, threads), STDIN_FILENO, pixels.into.get(),
+                  messages.into.get());
+  pixels_ = std::move(pixels.out_of);
+  messages_ = std::move(messages.out_of);
+}
+
+// False once ffmpeg has closed it.
+bool VideoDecoder::drain_log() {
+  char text[4096];
+  ssize_t count = 0;
+  while ((count = ::read(messages_.get(), text, sizeof text)) > 0)
+    log_.append({text, static_cast<size_t>(count)});
+  return count != 0;
+}
+
+// False at their end. The log is drained meanwhile, or ffmpeg could block on it.
+bool VideoDecoder::wait_for_pixels() {
+  pollfd both[] = {{pixels_.get(), POLLIN, 0}, {messages_.get(), POLLIN, 0}};
+  while (poll(both, 2, -1) < 0 || both[0].revents == 0) {
+    if (!drain_log()) both[1].fd = -1;
+  }
+  if (both[1].revents != 0) drain_log();
+  return (both[0].revents & POLLIN) != 0;
+}
+
+bool VideoDecoder::read_pixels(std::span<std::byte> bytes) {
+  while (!bytes.empty() && wait_for_pixels()) {
+    const ssize_t count = ::read(pixels_.get(), bytes.data(), bytes.size());
+    bytes = bytes.subspan(std::max<ssize_t>(count, 0));
+  }
+  return bytes.empty();
+}
+
+std::runtime_error VideoDecoder::damaged(const std::string& cause) const {
+  if (frames_ == 0) return std::runtime_error("it is not a video that ffmpeg can read: " + cause);
+  return std::runtime_error("it is cut or damaged after frame " + std::to_string(frames_ - 1) +
+                            " (ffmpeg: " + cause + ")" +
+                            (accept_damage_ ? "" : "; --accept-damage goes on"));
+}
+
+void VideoDecoder::check_end(bool whole_frames) {
+  fcntl(messages_.get(), F_SETFL, 0);
+  drain_log();
+  if (!ffmpeg_->succeeded() || !whole_frames || frames_ == 0)
+    throw damaged(log_.error().empty() ? "no more frames came" : log_.error());
+  if (log_.damage() && !accept_damage_) throw damaged(log_.damage()->cause);
+}
+
+bool VideoDecoder::read(RawFrame& frame) {
+  if (!wait_for_pixels()) {
+    check_end(true);
+    return false;
+  }
+  // A frame is logged before it is written.
+  const std::optional<RawFormat> format = log_.take_format();
+  if (!format) throw std::runtime_error("ffmpeg gave a frame without describing it");
+  if (log_.is_text()) throw std::runtime_error("it is text, not a video");
+  const std::optional<VideoLog::Damage> damage = log_.damage();
+  if (damage && !accept_damage_ && damage->frames_before <= frames_ && frames_ > 0)
+    throw damaged(damage->cause);
+  if (frames_ == 0) first_ = {nullptr, format->width, format->height};
+  if (format->width != first_.width || format->height != first_.height) {
+    throw std::runtime_error("frame " + std::to_string(frames_) + ": " +
+                             size_change(format->width, format->height, first_));
+  }
+  if (!read_pixels(frame.reset(*format))) check_end(false);
+  ++frames_;
+  return true;
+}
+
+}  // namespace faf::io

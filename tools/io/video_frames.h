@@ -1,0 +1,17 @@
+// A video or a stream as frames, decoded ahead on a thread of their own.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tools/io/frames.h"
+
+namespace faf::io {
+
+// From a file, a stream's address, or "-" for standard input. 0 threads are ffmpeg's choice.
+std::unique_ptr<Frames> open_video(const std::string& input, const Reading& reading, int threads);
+
+// The input as a message names it: an address may hold a password.
+std::string video_name(const std::string& input);
+
+}  // namespace faf::io

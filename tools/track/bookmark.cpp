@@ -1,0 +1,53 @@
+#include "tools/track/bookmark.h"
+
+#include <zlib.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tools/io/file.h"
+
+namespace faf::track {
+
+namespace fs = std::filesystem;
+
+// Saved states hold these names, so they never change.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Written, format, bytes, checksum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, frame, labels, written)
+
+std::string Bookmark::place_of(const std::string& input) {
+  if (input.starts_with("/dev/") || !(fs::is_regular_file(input) || fs::is_directory(input)))
+    return "";
+  const std::string path = fs::canonical(input);
+  return std::to_string(crc32_z(0, reinterpret_cast<const Bytef*>(path.data()), path.size()));
+}
+
+std::optional<Bookmark> Bookmark::parse(const std::string& note) {
+  try {
+    return nlohmann::json::parse(note).get<Bookmark>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::string Bookmark::note() const { return nlohmann::json(*this).dump(); }
+
+io::FrameRange resumed_range(const Job& job, const std::optional<Bookmark>& bookmark) {
+  io::FrameRange range = job.reading.range;
+  std::optional<size_t>& start = range.reverse ? range.last : range.first;
+  if (start) return range;
+  if (!bookmark || bookmark->place.empty() || bookmark->place != Bookmark::place_of(job.input)) {
+    throw io::file_error(job.resume, std::string("it was not saved on this input; give the frame "
+                                                 "to go on with, as in ") +
+                                         (range.reverse ? "--last 99" : "--first 0"));
+  }
+  const bool ended = range.reverse ? bookmark->frame < range.first.value_or(0) + range.step
+                                   : bookmark->frame + range.step > range.last.value_or(SIZE_MAX);
+  if (ended) {
+    throw io::file_error(job.resume, "it was saved on frame " + std::to_string(bookmark->frame) +
+                                         ", and no frame is left");
+  }
+  start = range.reverse ? bookmark->frame - range.step : bookmark->frame + range.step;
+  return range;
+}
+
+}  // namespace faf::track

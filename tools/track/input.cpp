@@ -1,0 +1,85 @@
+#include "tools/track/input.h"
+
+#include "tools/io/box_file.h"
+#include "tools/io/image_frames.h"
+#include "tools/io/video_frames.h"
+
+namespace faf::track {
+namespace {
+
+namespace fs = std::filesystem;
+
+io::FileError needs_box(const fs::path& file, const std::string& cause) {
+  return io::file_error(file, cause + "; give the start box with --box x,y,w,h");
+}
+
+}  // namespace
+
+Input::Input(const Job& job, const io::Reading& reading, int decoder_threads)
+    : job_(job), reading_(reading) {
+  const io::FrameRange& range = reading.range;
+  if (range.first && range.last && *range.first > *range.last) {
+    throw std::invalid_argument("--first " + std::to_string(*range.first) + " is after --last " +
+                                std::to_string(*range.last) +
+                                "; --reverse runs from the last frame back to the first");
+  }
+  if (fs::is_directory(job.input)) {
+    folder_ = io::open_sequence(job.input);
+    if (folder_.frames.empty())
+      throw io::file_error(job.input, "it holds no JPEG, PNG, BMP or PNM images");
+    io::naming(job.input, [&] { range.check(folder_.frames.size()); });
+  } else {
+    video_ = io::open_video(job.input, reading, decoder_threads);
+  }
+  if (job.boxes.empty() && job.resume.empty()) read_truth();
+  if (!video_) check_rows(folder_.frames.size());
+}
+
+void Input::read_truth() {
+  if (job_.truth_files.empty() && folder_.truth_files.size() != 1) {
+    throw needs_box(io::video_name(job_.input), folder_.truth_files.empty()
+                                                    ? "it has no ground truth"
+                                                    : "it has truth for two targets");
+  }
+  for (const fs::path& file : job_.truth_files.empty() ? folder_.truth_files : job_.truth_files) {
+    truths_.push_back({file, io::read_regions(file)});
+    if (truths_.back().rows.empty()) throw needs_box(file, "it has no boxes");
+  }
+}
+
+std::vector<fs::path> Input::files() const {
+  std::vector<fs::path> files = {job_.input == "-" ? "/dev/stdin" : job_.input, job_.resume};
+  if (!folder_.frames.empty()) files[0] = folder_.frames[0].parent_path();
+  for (const auto* more : {&folder_.frames, &folder_.truth_files, &job_.truth_files})
+    files.insert(files.end(), more->begin(), more->end());
+  return files;
+}
+
+std::unique_ptr<io::Frames> Input::take_frames(const Tracker& tracker) {
+  return video_ ? std::move(video_) : io::open_images({folder_.frames}, tracker, reading_);
+}
+
+std::vector<Box> Input::start_boxes(size_t frame) const {
+  std::vector<Box> boxes = job_.boxes;
+  for (const auto& [file, rows] : truths_) {
+    if (frame >= rows.size())
+      throw needs_box(file, "it has no row for frame " + std::to_string(frame));
+    if (!rows[frame].has_area()) {
+      throw needs_box(file, "row " + std::to_string(frame + 1) + ": the target is absent (" +
+                                io::to_text(rows[frame].box()) + ")");
+    }
+    boxes.push_back(rows[frame].box());
+  }
+  return boxes;
+}
+
+void Input::check_rows(size_t frames) const {
+  for (const auto& [file, rows] : truths_) {
+    // A single row is a test split's start box.
+    if (rows.size() == 1 || rows.size() == frames) continue;
+    throw needs_box(file, "it has " + std::to_string(rows.size()) + " rows for " +
+                              std::to_string(frames) + " frames, so they may be out of step");
+  }
+}
+
+}  // namespace faf::track

@@ -1,0 +1,40 @@
+// A job's frames and start boxes, whether they come from a folder or a video.
+#pragma once
+
+#include "tools/io/box_text.h"
+#include "tools/io/sequence.h"
+#include "tools/track/job.h"
+
+namespace faf::track {
+
+class Input {
+ public:
+  // A video's decoder starts at once, beside whatever the caller prepares next.
+  Input(const Job& job, const io::Reading& reading, int decoder_threads);
+
+  // Everything that the job reads.
+  std::vector<std::filesystem::path> files() const;
+  // 0 for a job that resumes.
+  size_t targets() const { return job_.boxes.size() + truths_.size(); }
+  // Call it once. The frames must not outlive the tracker.
+  std::unique_ptr<io::Frames> take_frames(const Tracker& tracker);
+  std::vector<Box> start_boxes(size_t frame) const;
+  // Throws unless each truth file has a row for each frame, or a single row.
+  void check_rows(size_t frames) const;
+
+ private:
+  struct Truth {
+    std::filesystem::path file;
+    std::vector<io::Region> rows;
+  };
+
+  void read_truth();
+
+  const Job& job_;
+  io::Reading reading_;
+  io::Sequence folder_;
+  std::unique_ptr<io::Frames> video_;
+  std::vector<Truth> truths_;
+};
+
+}  // namespace faf::track

@@ -1,0 +1,106 @@
+#include "tools/track/job.h"
+
+#include <chrono>
+#include <exception>
+
+#include "tools/io/file.h"
+#include "tools/track/bookmark.h"
+#include "tools/track/input.h"
+
+namespace faf::track {
+namespace {
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets) {
+  for (const std::string& label : labels) check_label(label);
+  if (labels.size() == 1) labels.resize(targets, labels[0]);
+  if (labels.empty() || labels.size() == targets) return labels;
+  throw std::invalid_argument("there are " + std::to_string(labels.size()) + " labels for " +
+                              std::to_string(targets) + " targets");
+}
+
+class Run {
+ public:
+  Run(const Job& job, const Setup& setup)
+      : job_(job),
+        reading_(job.reading),
+        input_(job, reading_, setup.options.threads),
+        labels_(labels_for(job.labels, input_.targets())),
+        outputs_(job, labels_),
+        tracker_(setup.model, options_from(setup)),
+        frames_(input_.take_frames(tracker_)) {
+    for (const auto& files : {input_.files(), setup.files}) {
+      for (const std::filesystem::path& file : files) outputs_.protect(file);
+    }
+  }
+
+  Summary complete(const std::function<void(size_t)>& on_frame) {
+    std::exception_ptr failure;
+    try {
+      follow(on_frame);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    try {
+      outputs_.end(frames_->total());
+      if (failure) std::rethrow_exception(failure);
+      if (!reading_.range.last) input_.check_rows(frames_->total());
+      outputs_.finish();
+    } catch (const std::runtime_error& error) {
+      if (outputs_.unfinished().empty()) throw;
+      throw std::runtime_error(
+          error.what() + (" (the rows so far are in " + outputs_.unfinished().string() + ")"));
+    }
+    return summary_;
+  }
+
+ private:
+  Options options_from(const Setup& setup) const {
+    Options options = setup.options;
+    options.max_targets = static_cast<int>(input_.targets());
+    return options;
+  }
+
+  std::vector<Result> start(const io::Frame& frame) {
+    std::vector<Result> results;
+    for (const Box& box : input_.start_boxes(frame.number))
+      results.push_back({tracker_.add(frame.for_tracker, box), box, 1, Status::kTracked});
+    return results;
+  }
+
+  void follow(const std::function<void(size_t)>& on_frame) {
+    const size_t count = frames_->total() == 0 ? 0 : reading_.range.count(frames_->total());
+    const double started = seconds_now();
+    while (const io::Frame* const frame = frames_->next()) {
+      const double rate = frames_->frames_per_second() / static_cast<double>(reading_.range.step);
+      if (summary_.frames == 0) {
+        outputs_.add(*frame, start(*frame), rate);
+      } else {
+        outputs_.add(*frame, tracker_.track(frame->for_tracker, frames_->meanwhile()), rate);
+      }
+      if (summary_.frames++ == 0) summary_.first_frame_seconds = seconds_now() - started;
+      if (on_frame) on_frame(count);
+    }
+    summary_.later_frames_seconds = seconds_now() - started - summary_.first_frame_seconds;
+  }
+
+  const Job& job_;
+  io::Reading reading_;
+  Input input_;
+  std::vector<std::string> labels_;
+  Outputs outputs_;
+  Tracker tracker_;
+  std::unique_ptr<io::Frames> frames_;
+  Summary summary_ = {0, tracker_.device_name(), tracker_.threads(), 0, 0};
+};
+
+}  // namespace
+
+Summary run(const Job& job, const Setup& setup, const std::function<void(size_t)>& on_frame) {
+  return Run(job, setup).complete(on_frame);
+}
+
+}  // namespace faf::track

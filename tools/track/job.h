@@ -1,0 +1,41 @@
+// One input followed from its start boxes to its outputs.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/io/frames.h"
+#include "tools/track/setup.h"
+
+namespace faf::track {
+
+struct Job {
+  std::string input;  // A folder, a video file, a stream's address, or "-".
+  // The targets come from one of these three, or else from the folder's ground truth.
+  std::vector<Box> boxes = {};
+  std::vector<std::filesystem::path> truth_files = {};
+  std::filesystem::path resume = {};
+  std::vector<std::string> labels = {};  // One for all targets, or one for each.
+  io::Reading reading = {};
+
+  std::filesystem::path out = {};  // Standard output if empty.
+  std::string format = "txt";
+  std::filesystem::path render = {};
+  std::filesystem::path save_state = {};
+};
+
+struct Summary {
+  size_t frames;
+  std::string device;
+  int threads;
+  double first_frame_seconds;
+  double later_frames_seconds;  // Decoding and writing included.
+};
+
+// `on_frame` gets how many frames there are to track, or 0 if that is unknown. An error names where
+// the rows so far are.
+Summary run(const Job& job, const Setup& setup, const std::function<void(size_t)>& on_frame = {});
+
+}  // namespace faf::track

@@ -1,0 +1,93 @@
+#include "tools/track/outputs.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tools/io/file.h"
+#include "tools/io/raw_frame.h"
+#include "tools/track/draw.h"
+
+namespace faf::track {
+namespace {
+
+namespace fs = std::filesystem;
+
+uint32_t continued(uint32_t checksum, std::string_view text) {
+  return crc32_z(checksum, reinterpret_cast<const Bytef*>(text.data()), text.size());
+}
+
+void check_distinct(const Job& job) {
+  std::vector<fs::path> taken;
+  for (const fs::path& path : {job.out, job.render, job.save_state}) {
+    if (path.empty() || fs::is_other(path)) continue;
+    const fs::path real = fs::weakly_canonical(fs::absolute(path));
+    for (const fs::path& file : {real, fs::path(real.string() + ".partial")}) {
+      if (std::ranges::count(taken, file) > 0) throw io::file_error(path, "two outputs share it");
+      taken.push_back(file);
+    }
+  }
+}
+
+}  // namespace
+
+Outputs::Outputs(const Job& job, std::vector<std::string> labels)
+    : job_(job),
+      labels_(std::move(labels)),
+      format_(make_format(job.format, labels_)),
+      file_(job.out),
+      opening_(format_->header()),
+      written_{job.format},
+      preview_(job.render.empty() ? nullptr : make_preview(job.render)) {
+  check_distinct(job);
+}
+
+void Outputs::protect(const fs::path& input) const {
+  file_.protect(input);
+  if (preview_) preview_->protect(input);
+}
+
+void Outputs::carry_on(const Written& earlier) {
+  for (const fs::path& file : file_.files()) {
+    if (earlier.bytes == 0 || !fs::exists(file)) continue;
+    const std::string rows = io::read_file(file).substr(0, earlier.bytes);
+    if (continued(0, rows) != earlier.checksum) continue;
+    if (job_.format != earlier.format || job_.format == "cvat")
+      throw io::file_error(file, "it has the results up to the state; give another --out");
+    opening_ = rows;
+    return;
+  }
+}
+
+void Outputs::write(std::string_view text) {
+  file_.write(text);
+  written_.bytes += text.size();
+  written_.checksum = continued(written_.checksum, text);
+}
+
+void Outputs::add(const io::Frame& frame, std::span<const Result> results,
+                  double frames_per_second) {
+  if (preview_) {
+    io::to_rgb(frame.pixels, canvas_);
+    for (const Result& result : results) {
+      const std::string number = results.size() > 1 ? std::to_string(result.target) : "";
+      draw_result(canvas_, result, labels_.empty() ? number : labels_[result.target]);
+    }
+    draw_frame_number(canvas_, frame.number);
+    preview_->add(canvas_, frame.number, frames_per_second);
+  }
+  if (opening_) write(*std::exchange(opening_, std::nullopt));
+  write(format_->rows(frame, results));
+}
+
+void Outputs::end(size_t total_frames) {
+  if (!opening_) format_->end(total_frames, [&](std::string_view text) { write(text); });
+}
+
+void Outputs::finish() {
+  if (preview_) preview_->finish();
+  file_.finish();
+}
+
+}  // namespace faf::track

@@ -1,0 +1,49 @@
+// A job's results and previews.
+#pragma once
+
+#include "tools/io/output_file.h"
+#include "tools/track/job.h"
+#include "tools/track/preview.h"
+#include "tools/track/results.h"
+
+namespace faf::track {
+
+// Enough to recognise the text that a run has written.
+struct Written {
+  std::string format;
+  size_t bytes = 0;
+  uint32_t checksum = 0;
+};
+
+class Outputs {
+ public:
+  // Creates nothing yet. There is a label for each target, or none at all.
+  Outputs(const Job& job, std::vector<std::string> labels);
+
+  void protect(const std::filesystem::path& input) const;
+  // If the result file starts with this earlier run's rows, they are kept, and the new ones follow.
+  void carry_on(const Written& earlier);
+
+  void add(const io::Frame& frame, std::span<const Result> results, double frames_per_second);
+  // Writes what the format holds back, once, after the last frame or a failure.
+  void end(size_t total_frames);
+  // Gives the files their names.
+  void finish();
+
+  const Written& written() const { return written_; }
+  std::filesystem::path unfinished() const { return file_.unfinished(); }
+
+ private:
+  void write(std::string_view text);
+
+  const Job& job_;
+  std::vector<std::string> labels_;
+  std::unique_ptr<ResultFormat> format_;
+  io::OutputFile file_;
+  std::optional<std::string> opening_;  // Until the first frame.
+  Written written_;
+  std::unique_ptr<Preview> preview_;
+  io::Image canvas_;
+};
+
+}  // namespace faf::track

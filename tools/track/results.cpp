@@ -1,0 +1,101 @@
+#include "tools/track/results.h"
+
+#include <nlohmann/json.hpp>
+
+#include "tools/io/box_text.h"
+#include "tools/io/text.h"
+#include "tools/track/cvat.h"
+
+namespace faf::track {
+namespace {
+
+using io::to_text;
+using std::to_string;
+
+// Several targets stand side by side. Tabs keep their numbers from being read as one polygon.
+class Text final : public ResultFormat {
+  std::string rows(const io::Frame& /*frame*/, std::span<const Result> results) override {
+    std::string row;
+    for (const Result& result : results) row += to_text(result.box) + '\t';
+    row.back() = '\n';
+    return row;
+  }
+};
+
+class JsonLines final : public ResultFormat {
+ public:
+  explicit JsonLines(std::vector<std::string> labels) : members_(std::move(labels)) {
+    for (std::string& label : members_) label = R"(,"label":)" + nlohmann::json(label).dump();
+  }
+
+  std::string rows(const io::Frame& frame, std::span<const Result> results) override {
+    std::string text;
+    for (const Result& result : results) {
+      text += R"({"frame":)" + to_string(frame.number) + R"(,"target":)" +
+              to_string(result.target) + (members_.empty() ? "" : members_[result.target]) +
+              R"(,"box":[)" + to_text(result.box) + R"(],"score":)" + to_text(result.score) +
+              R"(,"status":")" + to_string(result.status) + "\"}\n";
+    }
+    return text;
+  }
+
+ private:
+  std::vector<std::string> members_;
+};
+
+class Csv final : public ResultFormat {
+ public:
+  explicit Csv(std::vector<std::string> labels) : fields_(std::move(labels)) {
+    for (std::string& label : fields_) label = io::csv_field(label);
+  }
+
+  std::string header() const override { return "frame,target,label,x,y,w,h,score,status\n"; }
+
+  std::string rows(const io::Frame& frame, std::span<const Result> results) override {
+    std::string text;
+    for (const Result& result : results) {
+      text += to_string(frame.number) + ',' + to_string(result.target) + ',' +
+              (fields_.empty() ? "" : fields_[result.target]) + ',' + to_text(result.box) + ',' +
+              to_text(result.score) + ',' + to_string(result.status) + '\n';
+    }
+    return text;
+  }
+
+ private:
+  std::vector<std::string> fields_;
+};
+
+// MOTChallenge counts frames and targets from 1.
+class Mot final : public ResultFormat {
+  std::string rows(const io::Frame& frame, std::span<const Result> results) override {
+    std::string text;
+    for (const Result& result : results) {
+      if (result.status == Status::kLost) continue;
+      text += to_string(frame.number + 1) + ',' + to_string(result.target + 1) + ',' +
+              to_text(result.box) + ',' + to_text(result.score) + ",-1,-1,-1\n";
+    }
+    return text;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ResultFormat> make_format(const std::string& name,
+                                          std::vector<std::string> labels) {
+  if (name == "txt") return std::make_unique<Text>();
+  if (name == "jsonl") return std::make_unique<JsonLines>(std::move(labels));
+  if (name == "csv") return std::make_unique<Csv>(std::move(labels));
+  if (name == "mot") return std::make_unique<Mot>();
+  if (name == "cvat") return make_cvat_format(std::move(labels));
+  throw std::invalid_argument("there is no format " + io::excerpt(name));
+}
+
+void check_label(const std::string& label) {
+  const auto replaced = nlohmann::json::error_handler_t::replace;
+  const bool utf8 =
+      nlohmann::json::parse(nlohmann::json(label).dump(-1, ' ', false, replaced)) == label;
+  if (io::trimmed(label).empty() || io::one_line(label) != label || !utf8)
+    throw std::invalid_argument("the label " + io::excerpt(label) + " is not a line of UTF-8 text");
+}
+
+}  // namespace faf::track
