@@ -37,7 +37,7 @@ Words command_for(const std::string& input, const Reading& reading, int threads)
   Words words = {"ffmpeg",   "-nostdin",  "-hide_banner",
                  "-nostats", "-loglevel", "repeat+level+info"};
   const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
-  if (!reading.accept_damage) add({"-xerror", "-err_detect", "explode"});
+
   if (!reading.upright) add({"-noautorotate"});
   add({"-threads", std::to_string(threads), "-filter_threads", "1"});
   add(input_words(input));
@@ -95,18 +95,19 @@ bool VideoDecoder::read_pixels(std::span<std::byte> bytes) {
 }
 
 std::runtime_error VideoDecoder::damaged(const std::string& cause) const {
-  if (frames_ == 0) return std::runtime_error("it is not a video that ffmpeg can read: " + cause);
-  return std::runtime_error("it is cut or damaged after frame " + std::to_string(frames_ - 1) +
-                            " (ffmpeg: " + cause + ")" +
+  if (!log_.has_frames())
+    return std::runtime_error("it is not a video that ffmpeg can read: " + cause);
+  return std::runtime_error("it is cut or damaged at or soon after frame " +
+                            std::to_string(frames_) + " (ffmpeg: " + cause + ")" +
                             (accept_damage_ ? "" : "; --accept-damage goes on"));
 }
 
 void VideoDecoder::check_end(bool whole_frames) {
   fcntl(messages_.get(), F_SETFL, 0);
   drain_log();
-  if (!ffmpeg_->succeeded() || !whole_frames || frames_ == 0)
-    throw damaged(log_.error().empty() ? "no more frames came" : log_.error());
-  if (log_.damage() && !accept_damage_) throw damaged(log_.damage()->cause);
+  const bool failed = !ffmpeg_->succeeded() || !whole_frames || frames_ == 0;
+  if (failed || (log_.damage() && !accept_damage_))
+    throw damaged(log_.damage() ? log_.damage()->cause : "no more frames came");
 }
 
 bool VideoDecoder::read(RawFrame& frame) {
@@ -118,9 +119,8 @@ bool VideoDecoder::read(RawFrame& frame) {
   const std::optional<RawFormat> format = log_.take_format();
   if (!format) throw std::runtime_error("ffmpeg gave a frame without describing it");
   if (log_.is_text()) throw std::runtime_error("it is text, not a video");
-  const std::optional<VideoLog::Damage> damage = log_.damage();
-  if (damage && !accept_damage_ && damage->frames_before <= frames_ && frames_ > 0)
-    throw damaged(damage->cause);
+  const std::optional<VideoLog::Damage>& damage = log_.damage();
+  if (damage && !accept_damage_ && damage->frames_before <= frames_) throw damaged(damage->cause);
   if (frames_ == 0) first_ = {nullptr, format->width, format->height};
   if (format->width != first_.width || format->height != first_.height) {
     throw std::runtime_error("frame " + std::to_string(frames_) + ": " +

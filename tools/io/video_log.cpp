@@ -12,6 +12,16 @@ using Layout = RawFormat::Layout;
 
 constexpr size_t kMaxLineBytes = 4096;
 
+constexpr std::string_view kComplaints[] = {"[error] ", "[fatal] ", "[info] concealing ",
+                                            "[warning] corrupt decoded frame"};
+// Errors that cost no frame and no pixel: of metadata, of timestamps, and of the reference lists
+// where a video was cut without being encoded again.
+constexpr std::string_view kHarmless[] = {"APP fields", "SEI type", "non monotonically increasing",
+                                          "mmco: unref short failure", "co located POCs"};
+// These may be joined between two key frames, with errors until the next.
+constexpr std::string_view kBroadcasts[] = {"mpegts", "mpeg", "rtsp", "rtp",     "sdp",
+                                            "hls",    "h264", "hevc", "live_flv"};
+
 std::string_view word_after(std::string_view line, std::string_view key) {
   const size_t at = line.find(key);
   if (at == std::string::npos) return {};
@@ -55,24 +65,29 @@ void VideoLog::append(std::string_view text) {
 // A line is "[source @ address] [level] text", with none or more sources. ffmpeg's threads may run
 // their lines together, so what a frame's lines hold is looked for anywhere.
 void VideoLog::read_line(std::string_view line) {
-  if (line.starts_with("[info] Input #0, ") && container_.empty()) {
-    container_ = word_after(line, "#0, ");
-    if (container_.ends_with(',')) container_.pop_back();
-  }
+  if (line.starts_with("[info] Input #0, ") && container_.empty())
+    read_container(word_after(line, "#0, "));
   // The file's own titles and comments come before this.
   decoding_ |= line == "[info] Stream mapping:";
   if (decoding_) read_frame(line);
-  const size_t level = std::min(line.find("[error] "), line.find("[fatal] "));
-  if (level < line.find("[info] "))
-    read_error(level == 0 ? "" : word_after(line, "["), line.substr(level + 8));
+  for (const std::string_view start : kComplaints) {
+    const size_t at = line.find(start);
+    if (at != std::string::npos && at <= line.find("[info] "))
+      read_complaint(line.substr(line.find("] ", at) + 2));
+  }
 }
 
-void VideoLog::read_error(std::string_view source, std::string_view text) {
-  const Damage damage = {decoding_ ? frames_ : SIZE_MAX, std::string(trimmed(text))};
-  if (error_.empty() || error_frame_ != frames_) error_ = damage.cause;
-  error_frame_ = frames_;
-  Damage& first = first_errors_.emplace(source, damage).first->second;
-  if (first.frames_before == SIZE_MAX) first = damage;
+void VideoLog::read_container(std::string_view name) {
+  container_ = name.substr(0, name.find(','));
+  joining_ = std::ranges::count(kBroadcasts, container_) > 0;
+  if (joining_) damage_.reset();
+}
+
+void VideoLog::read_complaint(std::string_view text) {
+  const auto says = [&](std::string_view words) { return text.find(words) != std::string::npos; };
+  if (joining_ || std::ranges::any_of(kHarmless, says)) return;
+  if (!damage_ || (decoding_ && damage_->frames_before == SIZE_MAX))
+    damage_ = {decoding_ ? frames_ : SIZE_MAX, std::string(trimmed(text))};
 }
 
 void VideoLog::read_frame(std::string_view line) {
@@ -83,6 +98,7 @@ void VideoLog::read_frame(std::string_view line) {
     const auto [width, height] = two_numbers(word_after(line, " s:"), 'x');
     formats_.push_back({layout_named(name), width, height, name == "yuvj420p"});
     ++frames_;
+    joining_ = false;
   }
   if (formats_.empty()) return;
   formats_.back().full_range |= word_after(line, "color_range:") == "pc";
@@ -95,14 +111,6 @@ std::optional<RawFormat> VideoLog::take_format() {
   const RawFormat format = formats_.front();
   formats_.pop_front();
   return format;
-}
-
-std::optional<VideoLog::Damage> VideoLog::damage() const {
-  // A bare stream's reader has the name of its decoder, whose errors ffmpeg judges itself.
-  if (container_.empty() || container_ == "h264" || container_ == "hevc" || container_ == "mjpeg")
-    return std::nullopt;
-  const auto found = first_errors_.find(container_);
-  return found == first_errors_.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace faf::io

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <deque>
-#include <map>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,22 +22,22 @@ class VideoLog {
 
   // Of the next frame that has not been asked for.
   std::optional<RawFormat> take_format();
+  bool has_frames() const { return frames_ > 0; }
   double frames_per_second() const { return frames_per_second_; }
   // ffmpeg plays text files too.
   bool is_text() const { return container_ == "tty"; }
 
-  // The container's reader skips what it cannot read, and ffmpeg still succeeds.
+  // ffmpeg patches or skips what it cannot read, and still succeeds. This is its first complaint.
   struct Damage {
     size_t frames_before;  // SIZE_MAX if it was seen while probing, at an unknown place.
     std::string cause;
   };
-  std::optional<Damage> damage() const;
-  // The first one since the last frame, which is the cause of any that follow.
-  const std::string& error() const { return error_; }
+  const std::optional<Damage>& damage() const { return damage_; }
 
  private:
   void read_line(std::string_view line);
-  void read_error(std::string_view source, std::string_view text);
+  void read_container(std::string_view name);
+  void read_complaint(std::string_view text);
   void read_frame(std::string_view line);
 
   std::string unfinished_line_;
@@ -46,9 +46,8 @@ class VideoLog {
   size_t frames_ = 0;
   std::deque<RawFormat> formats_;
   double frames_per_second_ = 30;
-  std::map<std::string, Damage, std::less<>> first_errors_;  // By their source.
-  std::string error_;
-  size_t error_frame_ = 0;
+  bool joining_ = false;  // A broadcast has no first frame yet.
+  std::optional<Damage> damage_;
 };
 
 }  // namespace faf::io
