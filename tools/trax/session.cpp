@@ -1,0 +1,118 @@
+#include "tools/trax/session.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "tools/io/box_text.h"
+#include "tools/io/file.h"
+#include "tools/io/frames.h"
+#include "tools/io/text.h"
+#include "tools/trax/connection.h"
+
+namespace faf::trax {
+namespace {
+
+// Nothing in it is percent-encoded. Version 1 sends a bare path.
+std::filesystem::path path_of(std::string_view address) {
+  for (const std::string_view scheme : {"file://", "file:"}) {
+    if (address.starts_with(scheme)) return address.substr(scheme.size());
+  }
+  return address;
+}
+
+Message state(const Box& box, float score) {
+  return {"state", {io::to_text(box)}, {{"confidence", io::to_text(score)}}};
+}
+
+}  // namespace
+
+Session::Session(track::Setup setup)
+    : setup_(std::move(setup)), tracker_(setup_.model, setup_.options) {}
+
+Message Session::hello() {
+  return {"hello",
+          {},
+          {{"trax.version", "4"},
+           {"trax.multiobject", "1"},
+           {"trax.name", "faftrack"},
+           {"trax.region", "rectangle;polygon;mask;"},
+           {"trax.image", "path;"},
+           {"trax.channels", "color;"}}};
+}
+
+std::vector<Message> Session::answer(const Message& message) {
+  const std::vector<std::string>& arguments = message.arguments;
+  if (message.name == "frame" && arguments.size() == 1) return track(arguments[0]);
+  if (message.name != "initialize" || arguments.size() > 2) {
+    throw std::invalid_argument("the message " + io::excerpt(message.name) + " with " +
+                                std::to_string(arguments.size()) + " arguments is not understood");
+  }
+  // Version 4 sends a region to add a target, and nothing to drop them all. An older evaluator
+  // sends an image and a region whatever the tracker's version, and waits for a reply.
+  if (arguments.size() != 1) forget_targets();
+  if (arguments.empty()) return {};
+  if (targets_.size() + newcomers_.size() == kMaxTargets)
+    throw std::invalid_argument("the limit is " + std::to_string(kMaxTargets) + " targets");
+  newcomers_.push_back(parse_region(arguments.back()));
+  return arguments.size() == 2 ? track(arguments[0]) : std::vector<Message>();
+}
+
+void Session::forget_targets() {
+  for (const int target : targets_) tracker_.remove(target);
+  targets_.clear();
+  newcomers_.clear();
+}
+
+// A tracker's room is fixed, so its targets move to a new one.
+void Session::make_room(int targets) {
+  int& room = setup_.options.max_targets;
+  if (targets_.empty() ? targets == room : targets <= room) return;
+  room = targets_.empty() ? targets : std::clamp(2 * room, targets, kMaxTargets);
+  Tracker roomier(setup_.model, setup_.options);
+  for (int& target : targets_) target = roomier.restore(tracker_.save(target)).front();
+  tracker_ = std::move(roomier);
+}
+
+std::vector<Message> Session::track(std::string_view address) {
+  if (targets_.empty() && newcomers_.empty())
+    throw std::invalid_argument("a frame came before any target");
+  const std::filesystem::path path = path_of(address);
+  const ImageView last = image_.view();
+  io::read_image(path, image_);
+  std::vector<Message> states;
+  if (!targets_.empty()) {
+    if (image_.width != last.width || image_.height != last.height)
+      throw io::file_error(path, io::size_change(image_.width, image_.height, last));
+    for (const Result& result : tracker_.track(image_.view()))
+      states.push_back(state(result.box, result.score));
+  }
+  make_room(static_cast<int>(targets_.size() + newcomers_.size()));
+  for (const Box& box : std::exchange(newcomers_, {})) {
+    targets_.push_back(io::naming(path, [&] { return tracker_.add(image_.view(), box); }));
+    states.push_back(state(box, 1));
+  }
+  return states;
+}
+
+void serve(const track::Setup& setup) {
+  Connection evaluator;
+  const auto send = [&](const std::vector<Message>& messages) {
+    if (!evaluator.send(messages)) throw std::runtime_error("the evaluator has gone");
+  };
+  try {
+    Session session(setup);  // Before the greeting, as the evaluator times the first frame.
+    send({Session::hello()});
+    for (auto message = evaluator.receive(); message && message->name != "quit";
+         message = evaluator.receive())
+      send(session.answer(*message));
+  } catch (const std::exception& error) {
+    // The protocol's own library takes a byte over 127 for the end of the stream.
+    std::string reason = error.what();
+    std::ranges::replace_if(
+        reason, [](unsigned char c) { return c > 127; }, '?');
+    evaluator.send({Message{"quit", {}, {{"trax.reason", reason}}}});
+    throw;
+  }
+}
+
+}  // namespace faf::trax
