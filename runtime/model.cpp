@@ -23,9 +23,7 @@ Model::Model(weights::ModelFile file) : content_(std::make_shared<Content>(std::
   }
 }
 
-Model Model::builtin() {
-  return Model(weights::ModelFile(weights::builtin_faf_model()));
-}
+Model Model::builtin() { return Model(weights::ModelFile(weights::builtin_faf_model())); }
 
 Model Model::builtin_histogram() {
   return Model(weights::ModelFile(weights::builtin_histogram_model()));
@@ -44,7 +42,9 @@ Model Model::named(const std::string& name) {
   return name == "histogram" ? builtin_histogram() : load(name);
 }
 
-Parameters Model::parameters() const { return Parameters::preset(content_->file.architecture().preset); }
+Parameters Model::parameters() const {
+  return Parameters::preset(content_->file.architecture().preset);
+}
 
 std::string Model::description() const {
   int64_t count = 0;

@@ -65,15 +65,14 @@ Tensor parse_tensor(const std::string& name, const nlohmann::json& entry,
                     std::span<const std::byte> data) {
   const auto type = entry.at("dtype").get<std::string>();
   const TypeName* const known = std::ranges::find(kTypes, type, &TypeName::name);
-  if (known == std::end(kTypes)) refuse(name, "has type " + quoted(type) + ", which is not supported");
+  if (known == std::end(kTypes))
+    refuse(name, "has type " + quoted(type) + ", which is not supported");
   const uint64_t begin = whole_number(name, entry.at("data_offsets").at(0));
   const uint64_t end = whole_number(name, entry.at("data_offsets").at(1));
   if (begin > end) refuse(name, "ends before it begins");
   if (end > data.size()) refuse(name, "lies past the end of the file, which may be cut short");
 
-  Tensor tensor = {static_cast<Tensor::Type>(known - kTypes),
-                   {},
-                   data.subspan(begin, end - begin)};
+  Tensor tensor = {static_cast<Tensor::Type>(known - kTypes), {}, data.subspan(begin, end - begin)};
   uint64_t bytes = known->bytes;
   for (const auto& value : entry.at("shape")) {
     const uint64_t size = whole_number(name, value);

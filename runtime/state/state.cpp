@@ -54,7 +54,8 @@ std::vector<size_t> row_offsets(const LearnedArray& array, const Block& block) {
   for (int slot = 0; slot < array.slots; ++slot) {
     float weight = 0;
     std::memcpy(&weight, &block[array.weights_offset + slot * sizeof weight], sizeof weight);
-    if (!(weight >= 0 && weight <= 2)) throw std::runtime_error("a sample's weight is out of range");
+    if (!(weight >= 0 && weight <= 2))
+      throw std::runtime_error("a sample's weight is out of range");
     if (weight > 0) offsets.push_back(array.offset + slot * array.row_bytes());
   }
   return offsets;
@@ -107,13 +108,14 @@ std::string Model::fingerprint() const {
 
 State State::load(const std::filesystem::path& path) {
   const std::string name = name_of(path);
-  return State(naming(name, [&] { return std::make_shared<StateFile>(StateFile::read(path), name); }));
+  return State(
+      naming(name, [&] { return std::make_shared<StateFile>(StateFile::read(path), name); }));
 }
 
 State State::from_bytes(std::span<const std::byte> bytes) {
   const std::string name = "state";
-  return State(
-      naming(name, [&] { return std::make_shared<StateFile>(Block(bytes.begin(), bytes.end()), name); }));
+  return State(naming(
+      name, [&] { return std::make_shared<StateFile>(Block(bytes.begin(), bytes.end()), name); }));
 }
 
 void State::write(const std::filesystem::path& path) const {
@@ -127,7 +129,8 @@ std::string State::note() const { return file_->note(); }
 
 State Tracker::save(std::span<const int> targets, std::string_view note) const {
   if (targets.empty() || targets.size() > kMaxTargets)
-    throw std::invalid_argument("a state holds from 1 to " + std::to_string(kMaxTargets) + " targets");
+    throw std::invalid_argument("a state holds from 1 to " + std::to_string(kMaxTargets) +
+                                " targets");
   const runtime::Algorithm& algorithm = *parts_->algorithm;
   runtime::StateWriter writer(parts_->model.fingerprint(), algorithm.parameters());
   for (const int target : targets) {
@@ -138,7 +141,8 @@ State Tracker::save(std::span<const int> targets, std::string_view note) const {
     writer.add_scalars(scalars);
     for (const LearnedArray& array : algorithm.learned_arrays()) {
       for (const size_t offset : row_offsets(array, block))
-        writer.add_row(array.name, array.type, array.row_shape, {&block[offset], array.row_bytes()});
+        writer.add_row(array.name, array.type, array.row_shape,
+                       {&block[offset], array.row_bytes()});
     }
   }
   return State(std::make_shared<StateFile>(writer.finish(note), "state"));

@@ -80,7 +80,8 @@ Parameters StateFile::read_parameters() const {
 
 std::vector<ops::TargetState> StateFile::read_targets() const {
   const auto frames = file_.tensors.find("frame");
-  const size_t count = frames == file_.tensors.end() ? 0 : frames->second.bytes.size() / sizeof(int);
+  const size_t count =
+      frames == file_.tensors.end() ? 0 : frames->second.bytes.size() / sizeof(int);
   if (count < 1 || count > kMaxTargets)
     throw std::runtime_error("it must hold from 1 to " + std::to_string(kMaxTargets) + " targets");
   std::vector<ops::TargetState> targets(count);
@@ -102,7 +103,8 @@ std::vector<ops::TargetState> StateFile::read_targets() const {
 std::span<const std::byte> StateFile::tensor(const std::string& name, Type type,
                                              const weights::Shape& shape) const {
   const weights::Tensor& found = weights::expect_tensor(file_, name, shape);
-  if (found.type != type) throw std::runtime_error("tensor " + quoted(name) + " has the wrong type");
+  if (found.type != type)
+    throw std::runtime_error("tensor " + quoted(name) + " has the wrong type");
   return found.bytes;
 }
 
@@ -132,7 +134,8 @@ void StateWriter::add_row(const std::string& name, Type type, const weights::Sha
 }
 
 std::vector<std::byte> StateWriter::finish(std::string_view note) const {
-  if (note.size() > kMaxNoteBytes) throw std::invalid_argument("the note is over the limit of 1 MB");
+  if (note.size() > kMaxNoteBytes)
+    throw std::invalid_argument("the note is over the limit of 1 MB");
   std::vector<std::pair<std::string, weights::Tensor>> tensors;
   for (const auto& [name, rows] : tensors_)
     tensors.push_back({name, {rows.type, rows.shape, rows.bytes}});

@@ -19,12 +19,14 @@ struct LearnedArray {
   weights::Tensor::Type type;
   weights::Shape row_shape;
   size_t offset;
-  // With slots, it has a row for each, and only those with a weight are in use. Otherwise it has one.
+  // With slots, it has a row for each, and only those with a weight are in use. Otherwise it has
+  // one.
   int slots = 0;
   size_t weights_offset = 0;
 
   size_t row_bytes() const {
-    return std::accumulate(row_shape.begin(), row_shape.end(), element_bytes(type), std::multiplies());
+    return std::accumulate(row_shape.begin(), row_shape.end(), element_bytes(type),
+                           std::multiplies());
   }
 };
 

@@ -18,7 +18,8 @@ class StateFile;
 // Tracker::save() makes one, and Tracker::restore() takes it. Immutable and cheap to copy.
 class State {
  public:
-  // Both throw std::runtime_error, with the cause, if it is cut short, altered or of a newer format.
+  // Both throw std::runtime_error, with the cause, if it is cut short, altered or of a newer
+  // format.
   static State load(const std::filesystem::path& path);
   static State from_bytes(std::span<const std::byte> bytes);
 

@@ -67,7 +67,8 @@ FafState::Sizes FafTracker::state_sizes() const {
 
 std::vector<LearnedArray> FafTracker::learned_arrays() const {
   const auto floats = [&](const char* name, PerTarget<float> array, weights::Shape shape) {
-    return LearnedArray{name, weights::Tensor::Type::kF32, std::move(shape), offset_in_block(array.first)};
+    return LearnedArray{name, weights::Tensor::Type::kF32, std::move(shape),
+                        offset_in_block(array.first)};
   };
   const ops::SampleMemory& memory = state_.memory;
   const int side = memory.shape.side;
@@ -78,8 +79,18 @@ std::vector<LearnedArray> FafTracker::learned_arrays() const {
           floats("modulation8", state_.modulation[0], {iou_net_.modulation_sizes()[0]}),
           floats("modulation16", state_.modulation[1], {iou_net_.modulation_sizes()[1]}),
           floats("sample_weights", memory.weights, {memory.slots}),
-          {"labels", weights::Tensor::Type::kF32, {side, side}, offset_in_block(memory.labels.first), memory.slots, weighed_by},
-          {"samples", weights::Tensor::Type::kF16, {side, side, channels}, offset_in_block(memory.samples.first), memory.slots, weighed_by}};
+          {"labels",
+           weights::Tensor::Type::kF32,
+           {side, side},
+           offset_in_block(memory.labels.first),
+           memory.slots,
+           weighed_by},
+          {"samples",
+           weights::Tensor::Type::kF16,
+           {side, side, channels},
+           offset_in_block(memory.samples.first),
+           memory.slots,
+           weighed_by}};
 }
 
 void FafTracker::prepare_first_frame(const Image& image, TargetState& target) {

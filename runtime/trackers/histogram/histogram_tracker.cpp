@@ -40,7 +40,10 @@ PerTarget<std::byte> HistogramTracker::allocate_blocks(int count) const {
 }
 
 std::vector<LearnedArray> HistogramTracker::learned_arrays() const {
-  return {{"template", weights::Tensor::Type::kF32, {ops::kFilterSide, ops::kFilterSide, net_.grid().shape.channels}, kScalarBytes}};
+  return {{"template",
+           weights::Tensor::Type::kF32,
+           {ops::kFilterSide, ops::kFilterSide, net_.grid().shape.channels},
+           kScalarBytes}};
 }
 
 void HistogramTracker::prepare_first_frame(const Image& image, TargetState& target) {
