@@ -26,6 +26,9 @@ Image describe_image(const ImageView& image) {
     case PixelFormat::kBgr:
       std::ranges::reverse(frame.colour_offsets);
       break;
+    case PixelFormat::kBgra:
+      std::ranges::reverse(frame.colour_offsets);
+      [[fallthrough]];
     case PixelFormat::kRgba:
       frame.pixel_bytes = 4;
       break;
@@ -35,6 +38,9 @@ Image describe_image(const ImageView& image) {
       frame.pixel_bytes = 1;
       std::ranges::fill(frame.colour_offsets, 0);
       break;
+    default:
+      throw std::invalid_argument("there is no pixel format " +
+                                  std::to_string(static_cast<int>(image.format)));
   }
   const int packed = image.width * frame.pixel_bytes;
   frame.row_bytes =

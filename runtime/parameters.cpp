@@ -64,6 +64,13 @@ constexpr Field kFields[] = {
     {"sharpness", &P::sharpness, 0.1F, 1e4F},
 };
 
+const Field& field_named(std::string_view name) {
+  for (const Field& field : kFields) {
+    if (field.name == name) return field;
+  }
+  throw std::invalid_argument("there is no parameter '" + std::string(name) + "'");
+}
+
 void check_value(const Field& field, double value) {
   const bool whole = !std::holds_alternative<float P::*>(field.member);
   const auto rounded = static_cast<float>(value);
@@ -179,21 +186,20 @@ Parameters Parameters::preset(std::string_view name) {
 }
 
 void Parameters::set(std::string_view name, double value) {
-  for (const Field& field : kFields) {
-    if (field.name != name) continue;
-    check_value(field, value);
-    std::visit([&]<class T>(T Parameters::*member) { this->*member = static_cast<T>(value); },
-               field.member);
-    return;
-  }
-  throw std::invalid_argument("there is no parameter '" + std::string(name) + "'");
+  const Field& field = field_named(name);
+  check_value(field, value);
+  std::visit([&]<class T>(T Parameters::*member) { this->*member = static_cast<T>(value); },
+             field.member);
+}
+
+float Parameters::get(std::string_view name) const {
+  return std::visit([&](auto member) { return static_cast<float>(this->*member); },
+                    field_named(name).member);
 }
 
 std::vector<std::pair<std::string_view, float>> Parameters::values() const {
   std::vector<std::pair<std::string_view, float>> values;
-  for (const Field& field : kFields) {
-    std::visit([&](auto member) { values.emplace_back(field.name, this->*member); }, field.member);
-  }
+  for (const Field& field : kFields) values.emplace_back(field.name, get(field.name));
   return values;
 }
 

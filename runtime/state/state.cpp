@@ -34,15 +34,11 @@ auto naming(const std::string& name, const Action& action) {
 std::string name_of(const std::filesystem::path& path) { return "state " + path.string(); }
 
 void check_parameters(const Parameters& saved, const Parameters& own) {
-  const auto saved_values = saved.values();
-  const auto own_values = own.values();
-  for (size_t i = 0; i < own_values.size(); ++i) {
-    const auto& [name, value] = own_values[i];
-    if (value == saved_values[i].second || std::ranges::count(kBindingParameters, name) == 0)
-      continue;
+  for (const std::string_view name : kBindingParameters) {
+    if (saved.get(name) == own.get(name)) continue;
     std::ostringstream message;
-    message << "it was saved with " << name << " at " << saved_values[i].second
-            << ", but the tracker has " << value;
+    message << "it was saved with " << name << " at " << saved.get(name) << ", but the tracker has "
+            << own.get(name);
     throw std::runtime_error(message.str());
   }
 }
@@ -101,7 +97,7 @@ std::string fingerprint_of(const weights::ModelFile& model) {
 
 }  // namespace
 
-std::string Model::fingerprint() const {
+const std::string& Model::fingerprint() const {
   std::call_once(content_->hashed, [&] { content_->fingerprint = fingerprint_of(content_->file); });
   return content_->fingerprint;
 }

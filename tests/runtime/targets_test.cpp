@@ -111,7 +111,7 @@ TEST_CASE("a sample memory that cannot hold the first frame is refused") {
   const Parameters parameters = {
       .augmented_samples = 22, .memory_slots = 32, .first_frame_floor = 0};
   CHECK_THROWS_WITH(Tracker(Model::builtin(), {.parameters = parameters}),
-                    "memory_slots is 32, but the first frame gives 35 samples");
+                    "memory_slots is 32, but the first frame's samples need 35");
 }
 
 }  // namespace

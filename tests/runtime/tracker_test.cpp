@@ -10,6 +10,7 @@
 #include "tests/devices.h"
 #include "tests/moved_target.h"
 #include "tests/runtime/allocations.h"
+#include "tests/runtime/light_trackers.h"
 #include "tools/demo/scene.h"
 
 namespace faf {
@@ -141,6 +142,8 @@ TEST_CASE("nothing is allocated after construction") {
   const size_t before = allocations_so_far();
   tracker.add(images[0].view(), kScene.truth(0));
   for (const io::Image& image : images) tracker.track(image.view());
+  tracker.correct(0, images[0].view(), kScene.truth(0));
+  tracker.restart(0, images[0].view(), kScene.truth(0));
   tracker.remove(0);
   const size_t after = allocations_so_far();
   CHECK(after == before);
@@ -169,6 +172,7 @@ TEST_CASE("pixel formats and padded rows give the same boxes") {
   const std::vector<Box> rgb = run_as(PixelFormat::kRgb, {0, 1, 2}, 0);
   CHECK(identical(run_as(PixelFormat::kBgr, {2, 1, 0}, 5), rgb));
   CHECK(identical(run_as(PixelFormat::kRgba, {0, 1, 2, 0}, 0), rgb));
+  CHECK(identical(run_as(PixelFormat::kBgra, {2, 1, 0, 1}, 2), rgb));
   CHECK(identical(run_as(PixelFormat::kGrey, {1}, 3), run_as(PixelFormat::kRgb, {1, 1, 1}, 0)));
 }
 
@@ -229,10 +233,8 @@ TEST_CASE("an idle tracker's threads sleep") {
   CHECK(running() == 1);
 }
 
-std::vector<Model> both_models() { return {Model::builtin(), Model::builtin_histogram()}; }
-
 TEST_CASE("black and white and noisy frames are lost and change nothing") {
-  for (const Model& model : both_models()) {
+  for (const Model& model : film::both_models()) {
     CAPTURE(model.description());
     Tracker unbroken(model, kCpu);
     Tracker broken(model, kCpu);
@@ -262,7 +264,7 @@ TEST_CASE("black and white and noisy frames are lost and change nothing") {
 TEST_CASE("a target is found again across the frame") {
   const MovedTarget before({640, 360}, 50, 60);
   const MovedTarget after({640, 360}, 500, 250);
-  for (const Model& model : both_models()) {
+  for (const Model& model : film::both_models()) {
     CAPTURE(model.description());
     Tracker tracker(model, kCpu);
     tracker.add(before.image.view(), before.box);
@@ -271,22 +273,6 @@ TEST_CASE("a target is found again across the frame") {
       last = tracker.track((frame < 20 ? before : after).image.view())[0];
     CHECK(last.status == Status::kTracked);
     CHECK(demo::overlap(last.box, after.box) > 0.7F);
-  }
-}
-
-TEST_CASE("awkward start boxes give finite boxes") {
-  for (const Box& start : {Box{50, 100, 0.3F, 0.3F},
-                           {10, 118, 200, 2},
-                           {-30, -30, 31, 31},
-                           {0, 0, 320, 240},
-                           {-1e5F, -1e5F, 1e6F, 1e6F}}) {
-    CAPTURE(start.w);
-    for (const Model& model : both_models()) {
-      for (const Box& box : run(kCpu, start, model)) {
-        REQUIRE(std::isfinite(box.x + box.y + box.w + box.h));
-        REQUIRE(std::min(box.w, box.h) > 0);
-      }
-    }
   }
 }
 

@@ -75,6 +75,7 @@ struct Parameters {
   // "histogram" and "dcht" for the histogram tracker.
   static Parameters preset(std::string_view name);
   void set(std::string_view name, double value);
+  float get(std::string_view name) const;
   void check() const;
   // Every name that set() takes, with its value.
   std::vector<std::pair<std::string_view, float>> values() const;

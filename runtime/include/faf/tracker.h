@@ -36,7 +36,7 @@ struct Box {
 
 // NV12 is limited-range YUV with even sides of 4 or more. kNv12 has BT.601's colours, as OpenCV
 // assumes.
-enum class PixelFormat { kRgb, kBgr, kRgba, kGrey, kNv12, kNv12Bt709 };
+enum class PixelFormat { kRgb, kBgr, kRgba, kGrey, kNv12, kNv12Bt709, kBgra };
 
 // Borrowed 8-bit pixels, from 2 to kMaxImageSide a side.
 struct ImageView {
@@ -79,7 +79,7 @@ class Model {
   // The preset that the model file names.
   Parameters parameters() const;
   // A hash of the architecture and the weights, which ties a saved state to its model.
-  std::string fingerprint() const;
+  const std::string& fingerprint() const;
 
  private:
   friend class Tracker;

@@ -57,10 +57,11 @@ FafTracker::FafTracker(const weights::ModelFile& model, Backend& backend,
 }
 
 FafState::Sizes FafTracker::state_sizes() const {
-  if (parameters_.memory_slots < augmentation_.samples()) {
+  // With a floor, the first frame's samples are never replaced.
+  const int least = augmentation_.samples() + (parameters_.first_frame_floor > 0 ? 1 : 0);
+  if (parameters_.memory_slots < least) {
     throw std::invalid_argument("memory_slots is " + std::to_string(parameters_.memory_slots) +
-                                ", but the first frame gives " +
-                                std::to_string(augmentation_.samples()) + " samples");
+                                ", but the first frame's samples need " + std::to_string(least));
   }
   return {rules_.sample_side(), parameters_.memory_slots, iou_net_.modulation_sizes()};
 }
