@@ -3,7 +3,7 @@ import os
 import pytest
 import torch
 
-from support import BUILD, run
+from support import BUILD, FRAMES, excerpt, run, track
 
 # These networks are small, and PyTorch's spinning threads crawl on a busy machine.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -21,6 +21,16 @@ def rendered(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rendered")
     run(BUILD / "faftrack-demo", folder)
     return folder
+
+
+@pytest.fixture
+def clip(rendered, tmp_path):
+    return excerpt(rendered, tmp_path / "a clip, é", FRAMES)
+
+
+@pytest.fixture(scope="session")
+def clean(rendered, tmp_path_factory):
+    return track(excerpt(rendered, tmp_path_factory.mktemp("clean"), FRAMES))
 
 
 def pytest_unconfigure(config):

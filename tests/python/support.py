@@ -1,11 +1,13 @@
 """What the Python tests share."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -17,6 +19,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD_NAME = os.environ.get("FAF_BUILD", "build")
 BUILD = ROOT / BUILD_NAME
 FAFTRACK = BUILD / "faftrack"
+FRAMES = 12  # Of the fixture `clip`.
+TRUTH = "groundtruth_rect.txt"
 CONVERT = Path(sys.executable).with_name("faftrack-convert")
 # An environment with the public toolkits that read our files and drive our command.
 TOOLKITS = Path(os.environ.get("TOOLKITS", BUILD / "toolkits")).absolute()
@@ -38,12 +42,38 @@ def refusal(*command):
     return result.stderr
 
 
+def track(*arguments):
+    return run(FAFTRACK, "track", *arguments).stdout
+
+
+def recode(clip, extension, convert=lambda image: image, flags=()):
+    for path in [*(clip / "img").iterdir()]:
+        image = convert(cv2.imread(str(path)))
+        path.unlink()
+        path.with_suffix(extension).write_bytes(cv2.imencode(extension, image, flags)[1].tobytes())
+
+
+def ffmpeg(*arguments):
+    run("ffmpeg", "-nostdin", "-v", "error", "-y", *arguments)
+
+
+def encode(clip, video, *flags):
+    """A sequence's frames as a video: H.264 unless the flags say otherwise."""
+    flags = flags or ("-pix_fmt", "yuv420p", "-preset", "veryfast", "-crf", "15")
+    ffmpeg("-i", clip / "img/%d.jpg", *flags, video)
+    return video
+
+
+def rows_of(*arguments):
+    return [json.loads(row) for row in track(*arguments, "--format=jsonl").splitlines()]
+
+
 def parse_boxes(text):
     return np.array(text.replace(",", " ").split(), float).reshape(-1, 4)
 
 
 def truth_of(sequence):
-    return parse_boxes((sequence / "groundtruth_rect.txt").read_text())
+    return parse_boxes((sequence / TRUTH).read_text())
 
 
 def overlaps(a, b):
@@ -56,7 +86,7 @@ def excerpt(sequence, folder, frames):
     (folder / "img").mkdir(parents=True)
     for image in sorted((sequence / "img").iterdir(), key=lambda path: int(path.stem))[:frames]:
         shutil.copyfile(image, folder / "img" / image.name)
-    np.savetxt(folder / "groundtruth_rect.txt", truth_of(sequence)[:frames], "%g", ",")
+    np.savetxt(folder / TRUTH, truth_of(sequence)[:frames], "%g", ",")
     return folder
 
 

@@ -1,38 +1,23 @@
-"""The faftrack command, as its users call it."""
+"""The faftrack command's flags and refusals."""
 
 import json
 import shutil
-import struct
 
-import cv2
 import numpy as np
 import pytest
 
-from support import FAFTRACK, ROOT, excerpt, overlaps, parse_boxes, refusal, run, truth_of
-
-FRAMES = 12
-TRUTH = "groundtruth_rect.txt"
-
-
-@pytest.fixture
-def clip(rendered, tmp_path):
-    return excerpt(rendered, tmp_path / "a clip, é", FRAMES)
-
-
-@pytest.fixture(scope="module")
-def clean(rendered, tmp_path_factory):
-    return track(excerpt(rendered, tmp_path_factory.mktemp("clean"), FRAMES))
-
-
-def track(*arguments):
-    return run(FAFTRACK, "track", *arguments).stdout
-
-
-def recode(clip, extension, convert=lambda image: image, flags=()):
-    for path in [*(clip / "img").iterdir()]:
-        image = convert(cv2.imread(str(path)))
-        path.unlink()
-        path.with_suffix(extension).write_bytes(cv2.imencode(extension, image, flags)[1].tobytes())
+from support import (
+    FAFTRACK,
+    FRAMES,
+    ROOT,
+    TRUTH,
+    overlaps,
+    parse_boxes,
+    refusal,
+    run,
+    track,
+    truth_of,
+)
 
 
 def test_rows_follow_the_target_and_start_with_the_box(clip, clean):
@@ -85,91 +70,6 @@ def test_presets_are_starting_points_for_set(clip, clean):
     assert track(clip, "--set=voting=0", "--preset=paper", "--set", "fused_samples=0") == atom
 
 
-def test_stray_files_and_the_style_of_names_change_nothing(clip, clean):
-    for path in [*(clip / "img").iterdir()]:
-        path.rename(path.with_name(f"Take7_{int(path.stem) - 1}.JPEG"))
-    for stray in ("._Take7_1.JPEG", ".DS_Store", "Thumbs.db", "notes.txt"):
-        (clip / "img" / stray).write_text("not a frame")
-    assert track(clip) == clean
-
-
-@pytest.mark.parametrize("extension", [".png", ".bmp", ".ppm"])
-def test_lossless_copies_track_the_same(clip, extension):
-    recode(clip, ".png")
-    expected = track(clip)
-    recode(clip, extension)
-    assert track(clip) == expected
-    assert overlaps(parse_boxes(expected), truth_of(clip)).min() > 0.75
-
-
-def test_exif_orientation_is_applied(clip):
-    """Frame n has orientation n. OpenCV's reading of it is the reference."""
-    upright = excerpt(clip, clip / "upright", 8)
-    turned = excerpt(clip, clip / "turned", 8)
-    for number, path in enumerate(sorted((turned / "img").iterdir()), 1):
-        order, mark = ("<", b"II") if number % 2 else (">", b"MM")
-        tiff = mark + struct.pack(f"{order}HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, number, 0, 0)
-        segment = b"\xff\xe1" + struct.pack(">H", len(tiff) + 8) + b"Exif\0\0" + tiff
-        image = cv2.imread(str(path))
-        stored = image.transpose(1, 0, 2) if number >= 5 else image
-        stored = stored[
-            :: -1 if number in (3, 4, 6, 7) else 1, :: -1 if number in (2, 3, 7, 8) else 1
-        ]
-        jpeg = cv2.imencode(".jpg", stored)[1].tobytes()
-        path.write_bytes(jpeg[:2] + segment + jpeg[2:])
-        assert cv2.absdiff(cv2.imread(str(path)), image).mean() < 3
-    assert overlaps(parse_boxes(track(turned)), parse_boxes(track(upright))).min() > 0.9
-
-
-def test_names_and_files_that_could_be_misread_are_refused(tmp_path):
-    for name in ("t0.25", "t0.5"):
-        cv2.imwrite(str(tmp_path / f"{name}.pgm"), np.zeros((9, 9), np.uint16))
-    assert "has decimals" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
-    (tmp_path / "t0.5.pgm").rename(tmp_path / "t0.50.pgm")
-    assert len(track(tmp_path, "--box=1,1,4,4").split()) == 2
-
-
-def test_grey_progressive_jpegs_track(clip):
-    flags = (cv2.IMWRITE_JPEG_PROGRESSIVE, 1)
-    recode(clip, ".jpg", lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), flags)
-    assert overlaps(parse_boxes(track(clip)), truth_of(clip)).min() > 0.7
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda text: "\ufeff" + text.replace("\n", "\r\n") + "\r\n\r\n",
-        lambda text: text.replace(",", "\t").rstrip(),
-        lambda text: text.splitlines()[0],
-    ],
-)
-def test_truth_as_people_save_it(clip, clean, change):
-    (clip / TRUTH).write_text(change((clip / TRUTH).read_text()))
-    assert track(clip) == clean
-
-
-def test_otb_late_start(tmp_path):
-    """Only the frames from 300 on are images here, and the 305th is where the run must stop."""
-    folder = tmp_path / "David"
-    (folder / "img").mkdir(parents=True)
-    for number in range(1, 771):
-        (folder / "img" / f"{number:04d}.png").touch()
-    for number in range(300, 305):
-        cv2.imwrite(str(folder / "img" / f"{number:04d}.png"), np.zeros((32, 32), np.uint8))
-    (folder / TRUTH).write_text("4,4,9,9\n" * 471)
-    result = run(FAFTRACK, "track", ".", cwd=folder, check=False)
-    assert len(result.stdout.split()) == 5
-    assert "0305.png: the file is empty" in result.stderr
-
-
-def test_an_empty_first_truth_file_is_passed_over(clip, clean):
-    (clip / TRUTH).rename(clip / "groundtruth_rect.2.txt")
-    (clip / "groundtruth_rect.1.txt").touch()
-    assert track(clip) == clean
-    (clip / "groundtruth_rect.1.txt").write_text("1,1,5,5")
-    assert "two targets" in refusal(FAFTRACK, "track", clip)
-
-
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -188,6 +88,13 @@ def test_an_empty_first_truth_file_is_passed_over(clip, clean):
         (["--model", "no\nsuch"], "model no?such: No such file"),
         (["--model", ROOT / "README.md"], "README.md: not a safetensors file"),
         (["--frobnicate"], "--frobnicate"),
+        (["--first", "12"], "it has no frame 12, only 0 to 11"),
+        (["--first", "5", "--last", "4"], "--first 5 is after --last 4"),
+        (["--step", "0"], "'0' is not a whole number from 1"),
+        (["--label", "a", "--label", "b"], "2 labels for 1 targets"),
+        (["--label", "a\nb"], "is not a line of UTF-8 text"),
+        (["--render", "preview.txt"], "render to .mp4"),
+        (["--box=1,1,9,9"] * 1025, "over 1024 targets"),
     ],
 )
 def test_a_bad_flag_is_named_and_the_output_is_untouched(clip, tmp_path, flags, cause):
@@ -215,26 +122,6 @@ def test_the_output_never_replaces_an_input(clip, name):
     assert (clip / name).read_bytes() == before
 
 
-@pytest.mark.parametrize("extension", [".jpg", ".png", ".bmp", ".ppm"])
-@pytest.mark.parametrize("kept", [0, 0.001, 0.5, 0.99])
-def test_a_cut_frame_is_named_and_earlier_rows_are_kept(clip, tmp_path, extension, kept):
-    recode(clip, extension)
-    frame = clip / "img" / f"4{extension}"
-    frame.write_bytes(frame.read_bytes()[: int(kept * frame.stat().st_size)])
-    assert f"{frame}: " in refusal(
-        FAFTRACK, "track", clip, "--out", tmp_path / "out", "--threads=4"
-    )
-    assert not (tmp_path / "out").exists()
-    assert len((tmp_path / "out.partial").read_text().split()) == 3
-
-
-def test_a_change_of_size_is_named(clip):
-    (clip / "img/2.jpg").write_bytes(
-        cv2.imencode(".jpg", np.zeros((20, 30), np.uint8))[1].tobytes()
-    )
-    assert "2.jpg: it is 30 x 20 pixels, but the first" in refusal(FAFTRACK, "track", clip)
-
-
 def test_info_and_the_choice_of_device(clip):
     info = run(FAFTRACK, "info").stdout
     assert info.startswith("faftrack 0.")
@@ -243,3 +130,65 @@ def test_info_and_the_choice_of_device(clip):
     has_gpu = "no GPU" not in info
     assert ("on cuda:" in run(FAFTRACK, "track", clip).stderr) == has_gpu
     assert (run(FAFTRACK, "track", clip, "--device=cuda", check=False).returncode == 0) == has_gpu
+
+
+@pytest.mark.parametrize(
+    "box",
+    ["100,0,1,360", "120.25,180.5,0.5,0.75", "-60,150,100,68", "0,0,640,360", "639,359,900,900"],
+)
+def test_any_box_with_visible_area_is_tracked(clip, box):
+    boxes = parse_boxes(track(clip, f"--box={box}"))
+    assert np.array_equal(boxes[0], parse_boxes(box)[0])
+    assert len(boxes) == FRAMES
+    assert np.isfinite(boxes).all()
+    assert (boxes[:, 2:] > 0).all()
+
+
+def test_each_of_several_targets_goes_as_it_would_alone(clip, clean):
+    boxes = [clean.split()[0], "300,100,60,60", "480,200,70,50"]
+    rows = track(clip, *(f"--box={box}" for box in boxes)).splitlines()
+    alone = [track(clip, "--box", box).split() for box in boxes]
+    assert [tuple(row.split("\t")) for row in rows] == [*zip(*alone, strict=True)]
+
+
+def test_every_parameter_is_documented_and_can_be_set_from_a_file(clip, tmp_path):
+    printed = run(FAFTRACK, "parameters", "--preset=fast").stdout
+    manual = (ROOT / "docs/parameters.md").read_text()
+    assert [line for line in printed.splitlines() if f"`{line.split()[0]}`" not in manual] == []
+    (tmp_path / "fast.ini").write_text(printed)
+    assert track(clip, "--config", tmp_path / "fast.ini") == track(clip, "--preset=fast")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"preset = fast\nvoting = 0\nsize_rate = 0.5\n",
+        b"\xef\xbb\xbf; mine\r\n[all]\r\n\r\nVoting=False\r\nsize-rate\t.5 # slow\r\nPreset=Fast",
+        b"---\npreset: 'fast'\nvoting: off\nsize_rate: 5e-1\n",
+        b'{\n  "preset": "fast",\n  "voting": false,\n  "size_rate": 0.5\n}\n',
+        b'{"preset": "fast", "voting": false, "size_rate": 0.5}',
+        "preset = “fast”\r\nvoting\xa0= no\r\nsize_rate = +0.5\r\n".encode("utf-16"),
+    ],
+)
+def test_config_as_people_type_it(tmp_path, text):
+    (tmp_path / "config").write_bytes(text)
+    expected = run(FAFTRACK, "parameters", "--preset=fast", "--set=voting=0", "--set=size_rate=0.5")
+    assert "crop_side = 160\n" in expected.stdout
+    assert "size_rate = 0.5\n" in expected.stdout
+    assert run(FAFTRACK, "parameters", "--config", tmp_path / "config").stdout == expected.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("\nvotin = 1", "config: line 2: there is no parameter 'votin'"),
+        ("size_rate = 0,5", "line 1: size_rate is '0,5'"),
+        ("size_rate = 7", "line 1: size_rate is 7"),
+        ("voting", "line 1: 'voting' is not name = value"),
+        ("voting = 1\nvoting = 0", "line 2: 'voting' has another value on line 1"),
+        ("voting = 1; proposals = 99", "line 1: proposals is 99"),
+    ],
+)
+def test_a_bad_config_is_named(tmp_path, text, cause):
+    (tmp_path / "config").write_text(text)
+    assert cause in refusal(FAFTRACK, "parameters", "--config", tmp_path / "config")

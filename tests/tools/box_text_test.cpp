@@ -17,8 +17,8 @@ TEST_CASE("a box reads the same however it is separated") {
 }
 
 TEST_CASE("text that is not a box is refused") {
-  for (const char* text : {"", "1,2,3", "1,2,3,4,5", "1,,2,3,4", "1,2,3,4px", "x,y,w,h",
-                           "1,5 2,5 3,5 4,5"}) {
+  for (const char* text :
+       {"", "1,2,3", "1,2,3,4,5", "1,,2,3,4", "1,2,3,4px", "x,y,w,h", "1,5 2,5 3,5 4,5"}) {
     CAPTURE(std::string(text));
     CHECK_THROWS_AS(parse_box(text), std::invalid_argument);
   }

@@ -86,7 +86,8 @@ track::Setup TrackerFlags::resolve() const {
   if (instructions_ != "best")
     limit_cpu(instructions_ == "avx2" ? CpuInstructions::kAvx2 : CpuInstructions::kAvx2WithVnni);
   const Model model = Model::named(model_);
-  std::vector<std::filesystem::path> files = {model_};
+  std::vector<std::filesystem::path> files;
+  if (model_ != "faf" && model_ != "histogram") files.emplace_back(model_);
   Parameters parameters = preset_ ? Parameters::preset(*preset_) : model.parameters();
   if (config_) {
     parameters = configured(parameters, *config_, preset_.has_value());

@@ -1,91 +1,21 @@
 #include "tools/io/box_file.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <optional>
 
+#include "tools/io/box_columns.h"
 #include "tools/io/file.h"
 
 namespace faf::io {
 namespace {
 
 using Fields = std::vector<std::string>;
-using Names = std::initializer_list<std::string_view>;
 
-// "Box X (px)" gives "x".
-std::string plain_name(const std::string& heading) {
-  std::string name = lower_case(heading.substr(0, heading.find_first_of("([")));
-  std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
-  for (const std::string_view prefix : {"bbox", "box", "bb", "gt"}) {
-    if (name.starts_with(prefix)) return name.substr(prefix.size());
-  }
-  return name;
-}
-
-// Where a header row puts the box along one axis.
-struct Axis {
-  size_t first, second;
-  enum class Form { kStartAndSize, kBothEnds, kCentreAndSize } form;
-
-  static std::optional<Axis> find(const Fields& names, Names start, Names size, Names end,
-                                  Names centre) {
-    const auto column = [&](Names wanted) -> size_t {
-      return std::ranges::find_first_of(names, wanted) - names.begin();
-    };
-    for (const Axis axis : {Axis{column(start), column(size), Form::kStartAndSize},
-                            Axis{column(start), column(end), Form::kBothEnds},
-                            Axis{column(centre), column(size), Form::kCentreAndSize}}) {
-      if (std::max(axis.first, axis.second) < names.size()) return axis;
-    }
-    return std::nullopt;
-  }
-
-  void to_start_and_size(double& first_value, double& second_value) const {
-    if (form == Form::kBothEnds) second_value -= first_value;
-    if (form == Form::kCentreAndSize) first_value -= second_value / 2;
-  }
-};
-
-class Header {
- public:
-  // Empty unless the headings name an upright box.
-  static std::optional<Header> of(Fields names) {
-    std::ranges::transform(names, names.begin(), plain_name);
-    const auto across =
-        Axis::find(names, {"x", "left", "xmin", "x0", "x1", "xtl"}, {"w", "width"},
-                   {"right", "xmax", "x2", "xbr"}, {"cx", "xc", "xcenter", "centerx", "centrex"});
-    const auto down =
-        Axis::find(names, {"y", "top", "ymin", "y0", "y1", "ytl"}, {"h", "height"},
-                   {"bottom", "ymax", "y2", "ybr"}, {"cy", "yc", "ycenter", "centery", "centrey"});
-    if (!across || !down || std::ranges::count(names, "x4") > 0) return std::nullopt;
-    return Header(*across, *down, names.size());
-  }
-
-  Region read(Fields row) const {
-    if (row.size() > columns_) throw std::invalid_argument("it has more fields than the header");
-    row.resize(columns_);
-    Fields picked = {row[across_.first], row[down_.first], row[across_.second], row[down_.second]};
-    if (std::ranges::count(picked, "") == 4) picked = {"NaN"};
-    Region region = parse_region(picked);
-    across_.to_start_and_size(region.x, region.w);
-    down_.to_start_and_size(region.y, region.h);
-    return region;
-  }
-
- private:
-  Header(Axis across, Axis down, size_t columns)
-      : across_(across), down_(down), columns_(columns) {}
-
-  Axis across_, down_;
-  size_t columns_;
-};
-
-// A row of data, if only a mistyped one, is mostly numbers.
-bool is_prose(const Fields& fields) {
-  const auto numbers = std::ranges::count_if(
-      fields, [](const std::string& field) { return parse_number(field).has_value(); });
-  return 2 * numbers < std::ssize(fields) && numbers < 3;
+// A row of data, if only a mistyped one, starts like a number.
+bool starts_like_data(std::string_view line) {
+  const size_t first = line.find_first_not_of("\"[(+-. ");
+  return first != std::string::npos && std::isdigit(static_cast<unsigned char>(line[first])) != 0;
 }
 
 bool is_region(const Fields& fields) {
@@ -109,7 +39,11 @@ class Table {
       throw std::invalid_argument("the header " + excerpt(unknown_header_) +
                                   " does not name the columns x, y, w and h");
     }
-    regions.push_back(header_ ? header_->read(split_fields(line)) : parse_region(line));
+    if (!header_ || line.find_first_of(",; \t") == std::string::npos)
+      return regions.push_back(parse_region(line));
+    const Fields fields = split_fields(line);
+    regions.push_back(header_->read(fields));
+    if (frame_column_ < fields.size()) check_order(fields[frame_column_]);
   }
 
   std::vector<Region> regions;
@@ -118,15 +52,29 @@ class Table {
   bool take_preamble(std::string_view line, bool comment) {
     if (line.starts_with("sep=")) return true;  // Excel's.
     const Fields fields = split_fields(line.substr(comment ? 1 : 0));
-    if (!comment && (!is_prose(fields) || is_region(fields) || line.starts_with('['))) return false;
-    if (const std::optional<Header> header = Header::of(fields)) header_ = header;
+    if (!comment && (header_ || starts_like_data(line) || is_region(fields))) return false;
+    if (const std::optional<BoxColumns> header = BoxColumns::of(fields)) {
+      header_ = header;
+      frame_column_ = std::ranges::find(fields, "frame", plain_name) - fields.begin();
+    }
     // Four headings could as well stand for two corners.
     const bool listed = line.find_first_of(",;\t") != std::string::npos;
     unknown_header_ = !header_ && !comment && listed && fields.size() == 4 ? line : "";
     return true;
   }
 
-  std::optional<Header> header_;
+  // A row's place is its frame, so the numbers must agree with it.
+  void check_order(const std::string& field) {
+    const std::optional<double> frame = parse_number(field);
+    if (frame && last_frame_ && *frame != *last_frame_ + 1)
+      throw std::invalid_argument("frame " + excerpt(field) +
+                                  " is not the next; each frame needs one row, in order");
+    last_frame_ = frame;
+  }
+
+  std::optional<BoxColumns> header_;
+  size_t frame_column_ = 0;
+  std::optional<double> last_frame_;
   std::string unknown_header_;
 };
 

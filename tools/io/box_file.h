@@ -11,8 +11,7 @@
 namespace faf::io {
 
 // Titles, comments and empty rows are passed over. A header row may name the columns, in any order
-// and among others, as corner and size, as two corners, or as centre and size. Throws
-// std::invalid_argument with the line's number.
+// and among others. Throws std::invalid_argument with the line's number.
 std::vector<Region> parse_regions(std::span<const Line> lines);
 
 // Its errors name the file too.

@@ -1,6 +1,7 @@
 #include "tools/io/config.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <stdexcept>
 
@@ -19,13 +20,33 @@ std::string unquoted(std::string_view text) {
   return std::string(text);
 }
 
-// No name or value holds any of these marks.
-std::string_view content_of(std::string_view line) {
-  line = trimmed(line.substr(0, std::min(line.find_first_of("#;"), line.find("//"))));
-  if (line.starts_with('{')) line.remove_prefix(1);
-  if (line.ends_with('}') || line.ends_with(',')) line.remove_suffix(1);
-  const bool structure = line == "---" || (line.starts_with('[') && line.ends_with(']'));
-  return structure ? "" : trimmed(line);
+// Several may share a line, after a comma or a semicolon. A decimal comma parts nothing.
+std::vector<std::string_view> statements_of(std::string_view line) {
+  line = line.substr(0, std::min(line.find('#'), line.find("//")));
+  if (line == "---" || (line.starts_with('[') && trimmed(line).ends_with(']'))) return {};
+  std::vector<std::string_view> statements;
+  while (!line.empty() && !line.starts_with(';')) {
+    size_t end = line.find_first_of(",;{}");
+    while (end < line.size() - 1 && line[end] == ',' && std::isdigit(line[end + 1] & 0xff) != 0)
+      end = line.find_first_of(",;{}", end + 1);
+    if (!trimmed(line.substr(0, end)).empty()) statements.push_back(trimmed(line.substr(0, end)));
+    // After a space, a semicolon starts a comment.
+    const bool comment = end < line.size() && line[end] == ';' && end > 0 && line[end - 1] <= ' ';
+    line.remove_prefix(comment || end == std::string::npos ? line.size() : end + 1);
+  }
+  return statements;
+}
+
+Setting parse_setting(size_t line, std::string_view text) {
+  size_t split = text.find_first_of("=:");
+  if (split == std::string::npos) split = text.find_first_of(" \t");
+  if (split == std::string::npos)
+    throw std::invalid_argument("line " + std::to_string(line) + ": " + excerpt(text) +
+                                " is not name = value");
+  Setting setting = {line, lower_case(unquoted(text.substr(0, split))),
+                     unquoted(text.substr(split + 1))};
+  std::ranges::replace(setting.name, '-', '_');
+  return setting;
 }
 
 }  // namespace
@@ -42,22 +63,14 @@ std::vector<Setting> parse_config(std::span<const Line> lines) {
   std::vector<Setting> settings;
   std::map<std::string, Setting> seen;
   for (const Line& line : lines) {
-    const std::string place = "line " + std::to_string(line.number) + ": ";
-    const std::string_view text = content_of(line.text);
-    if (text.empty()) continue;
-    size_t split = text.find_first_of("=:");
-    if (split == std::string::npos) split = text.find_first_of(" \t");
-    if (split == std::string::npos)
-      throw std::invalid_argument(place + excerpt(text) + " is not name = value");
-    Setting setting = {line.number, lower_case(unquoted(text.substr(0, split))),
-                       unquoted(text.substr(split + 1))};
-    std::ranges::replace(setting.name, '-', '_');
-    const Setting& earlier = seen.emplace(setting.name, setting).first->second;
-    if (earlier.value != setting.value) {
-      throw std::invalid_argument(place + excerpt(setting.name) + " has another value on line " +
+    for (const std::string_view text : statements_of(line.text)) {
+      const Setting& setting = settings.emplace_back(parse_setting(line.number, text));
+      const Setting& earlier = seen.emplace(setting.name, setting).first->second;
+      if (earlier.value == setting.value) continue;
+      throw std::invalid_argument("line " + std::to_string(line.number) + ": " +
+                                  excerpt(setting.name) + " has another value on line " +
                                   std::to_string(earlier.line));
     }
-    settings.push_back(std::move(setting));
   }
   return settings;
 }

@@ -38,8 +38,8 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   text = replaced.append(text, done);
 }
 
-void skip_blanks(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+void skip(std::string_view& text, std::string_view these) {
+  text.remove_prefix(std::min(text.find_first_not_of(these), text.size()));
 }
 
 // Removes it from the front of the text.
@@ -75,9 +75,11 @@ char separator_of(std::string_view line) {
 bool is_two_numbers(std::string_view field) {
   const size_t blank = field.find_first_of(kBlanks);
   if (blank == std::string::npos) return false;
-  const std::string_view rest = trimmed(field.substr(blank));
+  std::string_view rest = field.substr(blank);
+  skip(rest, kBlanks);
+  // A label such as "2 3 way" is text.
   return parse_number(field.substr(0, blank)) &&
-         parse_number(rest.substr(0, rest.find_first_of(kBlanks)));
+         rest.find_first_not_of("0123456789.+-eE \t") == std::string::npos;
 }
 
 }  // namespace
@@ -104,17 +106,20 @@ std::vector<Line> read_lines(const std::filesystem::path& path) {
 }
 
 std::vector<std::string> split_fields(std::string_view line) {
-  const char separator = separator_of(line);
+  std::vector<std::string> fields = split_fields(line, separator_of(line));
+  if (std::ranges::any_of(fields, is_two_numbers))
+    throw std::invalid_argument(excerpt(line) + " mixes separators; write decimals with a point");
+  return fields;
+}
+
+std::vector<std::string> split_fields(std::string_view line, char separator) {
   const std::string_view ends = separator == ' ' ? kBlanks : std::string_view(&separator, 1);
+  const std::string_view blanks = separator == '\t' ? " " : kBlanks;
   std::vector<std::string> fields;
-  std::string_view rest = line;
-  for (skip_blanks(rest); !rest.empty(); skip_blanks(rest)) {
-    const bool quoted = rest.starts_with('"');
-    fields.push_back(take_field(rest, ends));
-    if (!quoted && is_two_numbers(fields.back()))
-      throw std::invalid_argument(excerpt(line) + " mixes separators; write decimals with a point");
-    skip_blanks(rest);
-    if (rest.starts_with(separator)) rest.remove_prefix(1);
+  for (skip(line, blanks); !line.empty(); skip(line, blanks)) {
+    fields.push_back(take_field(line, ends));
+    skip(line, blanks);
+    if (line.starts_with(separator)) line.remove_prefix(1);
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   // Semicolons are the mark of a locale with decimal commas.
@@ -141,7 +146,7 @@ std::string to_text(float value) {
 }
 
 std::string_view trimmed(std::string_view text) {
-  skip_blanks(text);
+  skip(text, kBlanks);
   return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 

@@ -24,6 +24,8 @@ std::vector<Line> read_lines(const std::filesystem::path& path);
 // empty field, and those at the end are dropped. Throws std::invalid_argument if commas part only
 // some of the numbers, as they may be decimal commas.
 std::vector<std::string> split_fields(std::string_view line);
+// By this separator alone, for cells that hold text. A space stands for any run of blanks.
+std::vector<std::string> split_fields(std::string_view line, char separator);
 
 // The whole text as one number, which may be NaN or infinite.
 std::optional<double> parse_number(std::string_view text);

@@ -106,8 +106,9 @@ void VideoDecoder::check_end(bool whole_frames) {
   fcntl(messages_.get(), F_SETFL, 0);
   drain_log();
   const bool failed = !ffmpeg_->succeeded() || !whole_frames || frames_ == 0;
-  if (failed || (log_.damage() && !accept_damage_))
-    throw damaged(log_.damage() ? log_.damage()->cause : "no more frames came");
+  if (log_.damage() && (failed || !accept_damage_)) throw damaged(log_.damage()->cause);
+  if (failed)
+    throw damaged(log_.first_complaint().empty() ? "no frame came" : log_.first_complaint());
 }
 
 bool VideoDecoder::read(RawFrame& frame) {

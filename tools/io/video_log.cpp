@@ -14,10 +14,14 @@ constexpr size_t kMaxLineBytes = 4096;
 
 constexpr std::string_view kComplaints[] = {"[error] ", "[fatal] ", "[info] concealing ",
                                             "[warning] corrupt decoded frame"};
-// Errors that cost no frame and no pixel: of metadata, of timestamps, and of the reference lists
-// where a video was cut without being encoded again.
-constexpr std::string_view kHarmless[] = {"APP fields", "SEI type", "non monotonically increasing",
-                                          "mmco: unref short failure", "co located POCs"};
+// Errors of metadata and timestamps, which cost no frame and no pixel.
+constexpr std::string_view kHarmless[] = {"APP fields", "SEI type", "non monotonically increasing"};
+// Those of a video that was cut without being encoded again. Later on, they mean missing frames.
+constexpr std::string_view kHarmlessAtStart[] = {"mmco: unref short failure", "co located POCs"};
+constexpr size_t kStartFrames = 16;
+// Probing also complains of sound and chapters. But it may meet these, which are not logged again.
+constexpr std::string_view kCutShort[] = {"prematurely", "partial file", "EBML",
+                                          "exceeds containing"};
 // These may be joined between two key frames, with errors until the next.
 constexpr std::string_view kBroadcasts[] = {"mpegts", "mpeg", "rtsp", "rtp",     "sdp",
                                             "hls",    "h264", "hevc", "live_flv"};
@@ -80,13 +84,15 @@ void VideoLog::read_line(std::string_view line) {
 void VideoLog::read_container(std::string_view name) {
   container_ = name.substr(0, name.find(','));
   joining_ = std::ranges::count(kBroadcasts, container_) > 0;
-  if (joining_) damage_.reset();
 }
 
 void VideoLog::read_complaint(std::string_view text) {
   const auto says = [&](std::string_view words) { return text.find(words) != std::string::npos; };
-  if (joining_ || std::ranges::any_of(kHarmless, says)) return;
-  if (!damage_ || (decoding_ && damage_->frames_before == SIZE_MAX))
+  if (first_complaint_.empty()) first_complaint_ = trimmed(text);
+  const bool harmless = joining_ || std::ranges::any_of(kHarmless, says) ||
+                        (frames_ < kStartFrames && std::ranges::any_of(kHarmlessAtStart, says)) ||
+                        (!decoding_ && std::ranges::none_of(kCutShort, says));
+  if (!harmless && (!damage_ || damage_->frames_before == SIZE_MAX))
     damage_ = {decoding_ ? frames_ : SIZE_MAX, std::string(trimmed(text))};
 }
 

@@ -27,12 +27,13 @@ class VideoLog {
   // ffmpeg plays text files too.
   bool is_text() const { return container_ == "tty"; }
 
-  // ffmpeg patches or skips what it cannot read, and still succeeds. This is its first complaint.
+  // ffmpeg patches or skips what it cannot read, and still succeeds.
   struct Damage {
     size_t frames_before;  // SIZE_MAX if it was seen while probing, at an unknown place.
     std::string cause;
   };
   const std::optional<Damage>& damage() const { return damage_; }
+  const std::string& first_complaint() const { return first_complaint_; }
 
  private:
   void read_line(std::string_view line);
@@ -48,6 +49,7 @@ class VideoLog {
   double frames_per_second_ = 30;
   bool joining_ = false;  // A broadcast has no first frame yet.
   std::optional<Damage> damage_;
+  std::string first_complaint_;
 };
 
 }  // namespace faf::io

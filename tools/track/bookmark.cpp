@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 // Saved states hold these names, so they never change.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Written, format, bytes, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, frame, labels, written)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, frame, width, height, labels, written)
 
 std::string Bookmark::place_of(const std::string& input) {
   if (input.starts_with("/dev/") || !(fs::is_regular_file(input) || fs::is_directory(input)))
@@ -30,6 +30,12 @@ std::optional<Bookmark> Bookmark::parse(const std::string& note) {
 }
 
 std::string Bookmark::note() const { return nlohmann::json(*this).dump(); }
+
+void Bookmark::check_size(const ImageView& image) const {
+  if (image.width == width && image.height == height) return;
+  throw std::runtime_error("this input does not follow it: " +
+                           io::size_change(image.width, image.height, {nullptr, width, height}));
+}
 
 io::FrameRange resumed_range(const Job& job, const std::optional<Bookmark>& bookmark) {
   io::FrameRange range = job.reading.range;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <exception>
+#include <numeric>
 
 #include "tools/io/file.h"
 #include "tools/track/bookmark.h"
@@ -15,6 +16,8 @@ double seconds_now() {
 }
 
 std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets) {
+  if (targets > kMaxTargets)
+    throw std::invalid_argument("there are over " + std::to_string(kMaxTargets) + " targets");
   for (const std::string& label : labels) check_label(label);
   if (labels.size() == 1) labels.resize(targets, labels[0]);
   if (labels.empty() || labels.size() == targets) return labels;
@@ -22,19 +25,35 @@ std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targ
                               std::to_string(targets) + " targets");
 }
 
+std::optional<State> state_of(const Job& job) {
+  return job.resume.empty() ? std::nullopt : std::optional(State::load(job.resume));
+}
+
+io::Reading reading_of(const Job& job, const std::optional<Bookmark>& bookmark) {
+  io::Reading reading = job.reading;
+  if (!job.resume.empty()) reading.range = resumed_range(job, bookmark);
+  return reading;
+}
+
 class Run {
  public:
   Run(const Job& job, const Setup& setup)
       : job_(job),
-        reading_(job.reading),
+        state_(state_of(job)),
+        earlier_(state_ ? Bookmark::parse(state_->note()) : std::nullopt),
+        reading_(reading_of(job, earlier_)),
         input_(job, reading_, setup.options.threads),
-        labels_(labels_for(job.labels, input_.targets())),
+        targets_(state_ ? state_->targets() : input_.targets()),
+        labels_(
+            labels_for(job.labels.empty() && earlier_ ? earlier_->labels : job.labels, targets_)),
         outputs_(job, labels_),
         tracker_(setup.model, options_from(setup)),
         frames_(input_.take_frames(tracker_)) {
     for (const auto& files : {input_.files(), setup.files}) {
       for (const std::filesystem::path& file : files) outputs_.protect(file);
     }
+    if (state_) tracker_.restore(*state_);
+    if (earlier_) outputs_.carry_on(earlier_->written);
   }
 
   Summary complete(const std::function<void(size_t)>& on_frame) {
@@ -46,6 +65,7 @@ class Run {
     }
     try {
       outputs_.end(frames_->total());
+      if (reached_ && !job_.save_state.empty()) save_state();
       if (failure) std::rethrow_exception(failure);
       if (!reading_.range.last) input_.check_rows(frames_->total());
       outputs_.finish();
@@ -60,11 +80,20 @@ class Run {
  private:
   Options options_from(const Setup& setup) const {
     Options options = setup.options;
-    options.max_targets = static_cast<int>(input_.targets());
+    options.max_targets = static_cast<int>(targets_);
+    // A state of the other tracker is left for restore() to refuse.
+    if (state_ && setup.default_parameters &&
+        state_->parameters().for_histograms == setup.model.parameters().for_histograms)
+      options.parameters = state_->parameters();
     return options;
   }
 
   std::vector<Result> start(const io::Frame& frame) {
+    if (earlier_) io::naming(job_.resume, [&] { earlier_->check_size(frame.pixels); });
+    if (state_) {
+      const std::span<const Result> results = tracker_.track(frame.for_tracker);
+      return {results.begin(), results.end()};
+    }
     std::vector<Result> results;
     for (const Box& box : input_.start_boxes(frame.number))
       results.push_back({tracker_.add(frame.for_tracker, box), box, 1, Status::kTracked});
@@ -75,25 +104,40 @@ class Run {
     const size_t count = frames_->total() == 0 ? 0 : reading_.range.count(frames_->total());
     const double started = seconds_now();
     while (const io::Frame* const frame = frames_->next()) {
+      reached_.reset();
       const double rate = frames_->frames_per_second() / static_cast<double>(reading_.range.step);
       if (summary_.frames == 0) {
         outputs_.add(*frame, start(*frame), rate);
       } else {
         outputs_.add(*frame, tracker_.track(frame->for_tracker, frames_->meanwhile()), rate);
       }
+      reached_ = *frame;
       if (summary_.frames++ == 0) summary_.first_frame_seconds = seconds_now() - started;
       if (on_frame) on_frame(count);
     }
     summary_.later_frames_seconds = seconds_now() - started - summary_.first_frame_seconds;
   }
 
+  void save_state() {
+    std::vector<int> targets(targets_);
+    std::iota(targets.begin(), targets.end(), 0);
+    const Bookmark bookmark = {
+        Bookmark::place_of(job_.input), reached_->number, reached_->pixels.width,
+        reached_->pixels.height,        labels_,          outputs_.written()};
+    outputs_.save(tracker_.save(targets, bookmark.note()));
+  }
+
   const Job& job_;
+  std::optional<State> state_;
+  std::optional<Bookmark> earlier_;
   io::Reading reading_;
   Input input_;
+  size_t targets_;
   std::vector<std::string> labels_;
   Outputs outputs_;
   Tracker tracker_;
   std::unique_ptr<io::Frames> frames_;
+  std::optional<io::Frame> reached_;  // While the targets and the rows both stand at this frame.
   Summary summary_ = {0, tracker_.device_name(), tracker_.threads(), 0, 0};
 };
 

@@ -20,7 +20,7 @@ uint32_t continued(uint32_t checksum, std::string_view text) {
 
 void check_distinct(const Job& job) {
   std::vector<fs::path> taken;
-  for (const fs::path& path : {job.out, job.render, job.save_state}) {
+  for (const fs::path& path : {job.out.empty() ? "-" : job.out, job.render, job.save_state}) {
     if (path.empty() || fs::is_other(path)) continue;
     const fs::path real = fs::weakly_canonical(fs::absolute(path));
     for (const fs::path& file : {real, fs::path(real.string() + ".partial")}) {
@@ -41,20 +41,26 @@ Outputs::Outputs(const Job& job, std::vector<std::string> labels)
       written_{job.format},
       preview_(job.render.empty() ? nullptr : make_preview(job.render)) {
   check_distinct(job);
+  if (!job.save_state.empty()) state_file_.emplace(job.save_state);
 }
 
 void Outputs::protect(const fs::path& input) const {
   file_.protect(input);
   if (preview_) preview_->protect(input);
+  if (state_file_) state_file_->protect(input);
 }
 
 void Outputs::carry_on(const Written& earlier) {
+  if (preview_ && (fs::exists(job_.render) || fs::exists(job_.render.string() + ".partial")))
+    throw io::file_error(job_.render,
+                         "it may show the frames up to the state; give a new --render");
   for (const fs::path& file : file_.files()) {
     if (earlier.bytes == 0 || !fs::exists(file)) continue;
     const std::string rows = io::read_file(file).substr(0, earlier.bytes);
     if (continued(0, rows) != earlier.checksum) continue;
     if (job_.format != earlier.format || job_.format == "cvat")
       throw io::file_error(file, "it has the results up to the state; give another --out");
+
     opening_ = rows;
     return;
   }
@@ -68,6 +74,8 @@ void Outputs::write(std::string_view text) {
 
 void Outputs::add(const io::Frame& frame, std::span<const Result> results,
                   double frames_per_second) {
+  // Now, so that a bad path costs no work.
+  if (state_file_) state_file_->start();
   if (preview_) {
     io::to_rgb(frame.pixels, canvas_);
     for (const Result& result : results) {
@@ -83,6 +91,11 @@ void Outputs::add(const io::Frame& frame, std::span<const Result> results,
 
 void Outputs::end(size_t total_frames) {
   if (!opening_) format_->end(total_frames, [&](std::string_view text) { write(text); });
+}
+
+void Outputs::save(const State& state) {
+  state_file_->write({reinterpret_cast<const char*>(state.bytes().data()), state.bytes().size()});
+  state_file_->finish();
 }
 
 void Outputs::finish() {

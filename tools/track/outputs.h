@@ -1,4 +1,4 @@
-// A job's results and previews.
+// A job's results, previews and saved state.
 #pragma once
 
 #include "tools/io/output_file.h"
@@ -27,7 +27,8 @@ class Outputs {
   void add(const io::Frame& frame, std::span<const Result> results, double frames_per_second);
   // Writes what the format holds back, once, after the last frame or a failure.
   void end(size_t total_frames);
-  // Gives the files their names.
+  void save(const State& state);
+  // Gives the other files their names.
   void finish();
 
   const Written& written() const { return written_; }
@@ -43,6 +44,7 @@ class Outputs {
   std::optional<std::string> opening_;  // Until the first frame.
   Written written_;
   std::unique_ptr<Preview> preview_;
+  std::optional<io::OutputFile> state_file_;
   io::Image canvas_;
 };
 

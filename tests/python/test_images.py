@@ -1,0 +1,131 @@
+"""Folders of images as people really have them."""
+
+import struct
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from support import FAFTRACK, excerpt, overlaps, parse_boxes, recode, refusal, track, truth_of
+
+
+def resave(clip, convert, **options):
+    for path in [*(clip / "img").iterdir()]:
+        image = convert(Image.open(path))
+        path.unlink()
+        image.save(path.with_suffix(".png"), compress_level=1, **options)
+
+
+def test_stray_files_and_the_style_of_names_change_nothing(clip, clean):
+    for path in [*(clip / "img").iterdir()]:
+        path.rename(path.with_name(f"Take7_{int(path.stem) - 1}.JPEG"))
+    for stray in ("._Take7_1.JPEG", ".DS_Store", "Thumbs.db", "notes.txt"):
+        (clip / "img" / stray).write_text("not a frame")
+    assert track(clip) == clean
+
+
+@pytest.mark.parametrize("extension", [".png", ".bmp", ".ppm"])
+def test_lossless_copies_track_the_same(clip, extension):
+    recode(clip, ".png")
+    expected = track(clip)
+    recode(clip, extension)
+    assert track(clip) == expected
+    assert overlaps(parse_boxes(expected), truth_of(clip)).min() > 0.75
+
+
+def test_exif_orientation_is_applied(clip):
+    """Frame n has orientation n. OpenCV's reading of it is the reference."""
+    upright = excerpt(clip, clip / "upright", 8)
+    turned = excerpt(clip, clip / "turned", 8)
+    for number, path in enumerate(sorted((turned / "img").iterdir()), 1):
+        order, mark = ("<", b"II") if number % 2 else (">", b"MM")
+        tiff = mark + struct.pack(f"{order}HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, number, 0, 0)
+        segment = b"\xff\xe1" + struct.pack(">H", len(tiff) + 8) + b"Exif\0\0" + tiff
+        image = cv2.imread(str(path))
+        stored = image.transpose(1, 0, 2) if number >= 5 else image
+        stored = stored[
+            :: -1 if number in (3, 4, 6, 7) else 1, :: -1 if number in (2, 3, 7, 8) else 1
+        ]
+        jpeg = cv2.imencode(".jpg", stored)[1].tobytes()
+        path.write_bytes(jpeg[:2] + segment + jpeg[2:])
+        assert cv2.absdiff(cv2.imread(str(path)), image).mean() < 3
+    assert overlaps(parse_boxes(track(turned)), parse_boxes(track(upright))).min() > 0.9
+
+
+def test_names_and_files_that_could_be_misread_are_refused(tmp_path):
+    for name in ("t0.25", "t0.5"):
+        cv2.imwrite(str(tmp_path / f"{name}.pgm"), np.zeros((9, 9), np.uint16))
+    assert "has decimals" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
+    (tmp_path / "t0.5.pgm").rename(tmp_path / "t0.50.pgm")
+    assert len(track(tmp_path, "--box=1,1,4,4").split()) == 2
+
+
+def test_grey_progressive_jpegs_track(clip):
+    flags = (cv2.IMWRITE_JPEG_PROGRESSIVE, 1)
+    recode(clip, ".jpg", lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), flags)
+    assert overlaps(parse_boxes(track(clip)), truth_of(clip)).min() > 0.7
+
+
+@pytest.mark.parametrize("extension", [".jpg", ".png", ".bmp", ".ppm"])
+@pytest.mark.parametrize("kept", [0, 0.001, 0.5, 0.99])
+def test_a_cut_frame_is_named_and_earlier_rows_are_kept(clip, tmp_path, extension, kept):
+    recode(clip, extension)
+    frame = clip / "img" / f"4{extension}"
+    frame.write_bytes(frame.read_bytes()[: int(kept * frame.stat().st_size)])
+    assert f"{frame}: " in refusal(
+        FAFTRACK, "track", clip, "--out", tmp_path / "out", "--threads=4"
+    )
+    assert not (tmp_path / "out").exists()
+    assert len((tmp_path / "out.partial").read_text().split()) == 3
+
+
+def test_a_change_of_size_is_named(clip):
+    (clip / "img/2.jpg").write_bytes(
+        cv2.imencode(".jpg", np.zeros((20, 30), np.uint8))[1].tobytes()
+    )
+    assert "2.jpg: it is 30 x 20 pixels, but the first" in refusal(FAFTRACK, "track", clip)
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGBA"])
+def test_a_png_tracks_as_its_colours_do(clip, mode):
+    resave(clip, lambda image: image.convert(mode, dither=Image.Dither.NONE))
+    boxes = track(clip)
+    assert overlaps(parse_boxes(boxes), truth_of(clip)).min() > 0.7
+    resave(clip, lambda image: image.convert("RGB"))
+    assert track(clip) == boxes
+
+
+def test_a_png_is_turned_unless_that_is_switched_off(clip):
+    resave(clip, lambda image: image.copy())
+    upright = track(clip)
+    exif = Image.Exif()
+    exif[0x112] = 6
+    resave(clip, lambda image: image.transpose(Image.Transpose.ROTATE_90), exif=exif)
+    assert track(clip) == upright
+    assert "360 x 640" in refusal(FAFTRACK, "track", clip, "--no-rotate", "--box=400,9,9,9")
+
+
+@pytest.mark.parametrize("extension", [".png", ".ppm"])
+def test_16_bits_that_are_all_used_are_only_scaled(clip, clean, extension):
+    recode(clip, extension, lambda image: image.astype(np.uint16) * 257)
+    assert track(clip) == clean
+
+
+@pytest.mark.parametrize("extension", [".png", ".pgm"])
+@pytest.mark.parametrize(("base", "gain"), [(7400, 1), (29990, 0.3), (0, 16)])
+def test_thermal_frames_track_like_grey_ones(clip, extension, base, gain):
+    def thermal(image):
+        counts = (base + gain * image[..., 0].astype(float)).astype(np.uint16)
+        counts[5, 5], counts[9, 9] = 0, 65535  # Stuck pixels.
+        return counts
+
+    recode(clip, ".bmp", lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+    grey = parse_boxes(track(clip))
+    recode(clip, extension, thermal)
+    assert overlaps(parse_boxes(track(clip)), grey).min() > 0.9
+
+
+def test_a_huge_header_is_refused(tmp_path):
+    (tmp_path / "1.ppm").write_bytes(b"P6 20000 20000 255 abc")
+    assert "1.ppm: it is 20000 x 20000" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
