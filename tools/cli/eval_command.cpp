@@ -1,7 +1,87 @@
 #include "tools/cli/commands.h"
+#include "tools/cli/dataset_flags.h"
+#include "tools/cli/tracker_flags.h"
+#include "tools/eval/evaluate.h"
+#include "tools/eval/report.h"
+#include "tools/eval/summary.h"
+#include "tools/io/output_file.h"
+#include "tools/jobs/flags.h"
 
 namespace faf::cli {
+namespace {
 
-void add_eval_command(CLI::App& /*app*/) {}
+struct Arguments {
+  std::string dataset, out;
+  eval::Choice choice;
+  int runs = 1;
+  std::string toolkit = "pysot";
+  bool json = false;
+  jobs::Selection selection;
+  TrackerFlags tracker;
+};
+
+void say(const char* what, const std::filesystem::path& path) {
+  std::cerr << what << ": " << io::one_line(path) << '\n';
+}
+
+void report(const eval::Dataset& dataset, const std::filesystem::path& folder, bool json) {
+  const auto is_labelled = [](const eval::Sequence& it) {
+    return read_truth(it).regions.size() > 1;
+  };
+  if (std::ranges::none_of(dataset.sequences, is_labelled)) {
+    std::cerr << "No scores, as the truth has only the first frames\n";
+    if (json) io::write_file("-", "[]\n");
+    return;
+  }
+  eval::Results results = eval::find_results(folder, dataset.sequences);
+  results.name = "faftrack";
+  const eval::Scores scores = eval::score(dataset, {&results, 1});
+  io::write_file(folder / "scores.json", eval::summary_json(scores));
+  io::write_file(folder / "report.html", eval::html_report(scores));
+  say("Report", folder / "report.html");
+  io::write_file("-", json ? eval::summary_json(scores) : eval::summary_table(scores));
+}
+
+void run(const Arguments& arguments) {
+  const track::Setup setup = arguments.tracker.resolve();
+  const eval::Dataset dataset = eval::open_dataset(arguments.dataset, arguments.choice);
+  if (dataset.sequences[0].images.empty())
+    throw io::file_error(arguments.dataset, "it holds no sequences with frames and ground truth");
+  const eval::Evaluation evaluation(dataset, arguments.out, arguments.runs, arguments.toolkit);
+  if (!arguments.selection.list) announce(dataset);
+  evaluation.run(setup, arguments.selection);
+  if (!arguments.selection.is_whole_run()) return;
+  say("Results", evaluation.folder());
+  if (const auto archive = arguments.choice.names.empty() ? evaluation.pack() : std::nullopt)
+    say("In the server's form", *archive);
+  report(dataset, evaluation.folder(), arguments.json);
+}
+
+}  // namespace
+
+void add_eval_command(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand("eval", "Track a benchmark's sequences, and score them");
+  command
+      .add_option("DATASET", arguments->dataset, "A benchmark as it was downloaded, or sequences")
+      ->required();
+  command.add_option("--out", arguments->out, "Where the results go (default: results/BENCHMARK)")
+      ->type_name("DIR");
+  command.add_option("--runs", arguments->runs, "How many seeds, counting up from --seed")
+      ->check(CLI::Range(1, 999))
+      ->capture_default_str();
+  command
+      .add_option("--toolkit", arguments->toolkit, "Whose file names to write, where they differ")
+      ->check(CLI::IsMember({"pysot", "pytracking", "got10k"}))
+      ->capture_default_str();
+  command.add_flag("--json", arguments->json, "Print the scores as `score --json` does");
+  add_dataset_flags(command, arguments->choice);
+  jobs::add_flags(command, arguments->selection);
+  arguments->tracker.add_to(command);
+  command.footer(R"(Examples:
+  faftrack eval OTB100/ --runs 3
+  faftrack eval GOT-10k/ --subset test --out got10k)");
+  command.callback([arguments] { run(*arguments); });
+}
 
 }  // namespace faf::cli

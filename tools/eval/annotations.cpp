@@ -1,0 +1,131 @@
+#include "tools/eval/annotations.h"
+
+#include <cmath>
+#include <cstring>
+#include <stdexcept>
+
+#include "tools/io/box_file.h"
+#include "tools/io/file.h"
+
+namespace faf::eval {
+namespace {
+
+// Far above the longest sequence's, and it bounds the text that the bytes turn into.
+constexpr uintmax_t kMaxTrajectoryBytes = uintmax_t{64} << 20U;
+
+void for_each_line(std::span<const io::Line> lines, const auto& take) {
+  for (const io::Line& line : lines) {
+    try {
+      take(line.text);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument("line " + std::to_string(line.number) + ": " + error.what());
+    }
+  }
+}
+
+// Takes little-endian values from the front.
+class Unpacker {
+ public:
+  explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
+
+  template <typename Value>
+  Value take() {
+    if (rest_.size() < sizeof(Value)) throw std::invalid_argument("it is cut short");
+    Value value;
+    std::memcpy(&value, rest_.data(), sizeof(Value));
+    rest_.remove_prefix(sizeof(Value));
+    return value;
+  }
+
+  template <typename Value>
+  std::string list(size_t count) {
+    std::string text;
+    while (count-- > 0) text += io::to_text(static_cast<float>(take<Value>())) + ',';
+    return text;
+  }
+
+  std::string region() {
+    switch (take<uint8_t>()) {
+      case 0:
+        return std::to_string(take<uint32_t>());
+      case 1:
+        return list<float>(4);
+      case 2:
+        return list<float>(size_t{2} * take<uint16_t>());
+      case 3: {
+        std::string mask = 'm' + list<int16_t>(2);
+        mask += list<uint16_t>(2);
+        return mask + list<uint16_t>(take<uint16_t>());
+      }
+      default:
+        throw std::invalid_argument("it has an unknown kind of region");
+    }
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace
+
+std::vector<double> parse_numbers(std::span<const io::Line> lines) {
+  std::vector<double> numbers;
+  for_each_line(lines, [&](const std::string& line) {
+    for (const std::string& field : io::split_fields(line)) {
+      const double number = io::parse_number(field).value_or(-1);
+      if (!(number >= 0 && number <= 1e9) || number != std::floor(number))
+        throw std::invalid_argument(io::excerpt(field) + " is not a whole number");
+      numbers.push_back(number);
+    }
+  });
+  return numbers;
+}
+
+std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines) {
+  std::vector<io::Region> regions;
+  for_each_line(lines, [&](const std::string& line) {
+    const std::vector<std::string> fields = io::split_fields(line);
+    if (fields.size() < 5)
+      throw std::invalid_argument(io::excerpt(line) + " is not a number and two corners");
+    const io::Region ends = io::parse_region(std::span(fields).subspan(1, 4));
+    regions.push_back({ends.x, ends.y, ends.w - ends.x, ends.h - ends.y});
+  });
+  return regions;
+}
+
+std::vector<Step> parse_steps(std::span<const io::Line> lines) {
+  std::vector<Step> steps;
+  if (lines.empty() || io::parse_number(lines[0].text) != 1) {
+    for (io::Region& region : io::parse_regions(lines))
+      steps.push_back({Step::Mark::kBox, std::move(region)});
+    return steps;
+  }
+  for_each_line(lines, [&](const std::string& line) {
+    const double code = io::parse_number(line).value_or(-1);
+    if (code == 0 || code == 1 || code == 2) {
+      steps.push_back({static_cast<Step::Mark>(static_cast<int>(code))});
+    } else {
+      steps.push_back({Step::Mark::kBox, io::parse_region(line)});
+    }
+  });
+  return steps;
+}
+
+std::vector<io::Line> unpack_trajectory(std::string_view bytes) {
+  Unpacker unpacker(bytes);
+  if (unpacker.take<int16_t>() != 1) throw std::invalid_argument("it is not a VOT trajectory");
+  std::vector<io::Line> lines;
+  for (const size_t count = unpacker.take<uint32_t>(); lines.size() < count;)
+    lines.push_back({lines.size() + 1, unpacker.region()});
+  return lines;
+}
+
+std::vector<Step> read_steps(const std::filesystem::path& path) {
+  return io::naming(path, [&] {
+    return parse_steps(path.extension() == ".bin"
+                           ? unpack_trajectory(io::read_file(path, kMaxTrajectoryBytes))
+                           : io::read_lines(path));
+  });
+}
+
+}  // namespace faf::eval

@@ -1,0 +1,33 @@
+// The benchmarks' own kinds of file. The parsers throw std::invalid_argument.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "tools/io/box_text.h"
+#include "tools/io/text.h"
+
+namespace faf::eval {
+
+// Numbers, on one line or on many: a flag for each frame, or a range of frames.
+std::vector<double> parse_numbers(std::span<const io::Line> lines);
+
+// NfS has an identifier, two corners and more on each line.
+std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines);
+
+// A frame of a tracker's results. The first three marks have VOT's codes, and no box.
+struct Step {
+  enum class Mark { kSkipped, kStart, kFailure, kBox } mark;
+  io::Region region = {};
+};
+
+// A box file, or a VOT trajectory, which begins with the code of a start.
+std::vector<Step> parse_steps(std::span<const io::Line> lines);
+// The lines of text that the VOT toolkit's binary trajectory stands for.
+std::vector<io::Line> unpack_trajectory(std::string_view bytes);
+// Either form, by the extension. Its errors name the file.
+std::vector<Step> read_steps(const std::filesystem::path& path);
+
+}  // namespace faf::eval

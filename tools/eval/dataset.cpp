@@ -1,0 +1,198 @@
+#include "tools/eval/dataset.h"
+
+#include <algorithm>
+#include <regex>
+#include <stdexcept>
+
+#include "tools/eval/layouts.h"
+#include "tools/io/text.h"
+
+namespace faf::eval {
+namespace {
+
+using Names = std::set<std::string>;
+
+std::string some_of(const Names& names) { return eval::some_of({names.begin(), names.end()}); }
+
+Names names_of(const std::vector<Sequence>& sequences) {
+  Names names;
+  for (const Sequence& sequence : sequences) names.insert(sequence.name);
+  return names;
+}
+
+Benchmark choose_layout(const std::vector<Sequence>& sequences, std::optional<Benchmark> wanted) {
+  std::set<Benchmark> layouts;
+  for (const Sequence& sequence : sequences) layouts.insert(sequence.layout);
+  layouts.erase(Benchmark::kPlain);
+  if (layouts.empty()) return Benchmark::kPlain;
+  if (layouts.size() == 1) return *layouts.begin();
+  if (wanted && (layouts.contains(*wanted) || wanted == Benchmark::kPlain)) return *wanted;
+  Names titles;
+  for (const Benchmark layout : layouts) titles.insert(title(layout, ""));
+  throw std::invalid_argument("it holds several benchmarks (" + some_of(titles) +
+                              "); give the folder of one, or --benchmark");
+}
+
+std::string choose_subset(const Names& subsets, const std::string& wanted) {
+  for (const std::string& subset : subsets) {
+    if (io::lower_case(subset) == io::lower_case(wanted)) return subset;
+  }
+  if (!wanted.empty()) {
+    throw std::invalid_argument("it has no subset " + io::excerpt(wanted) + ", only " +
+                                some_of(subsets));
+  }
+  for (const char* usual : {"val", "test", "TEST", "UAV123", "30"}) {
+    if (subsets.contains(usual)) return usual;
+  }
+  return *subsets.begin();
+}
+
+void note_other_subsets(Dataset& dataset, Names subsets) {
+  subsets.erase(dataset.subset);
+  if (!subsets.empty()) dataset.notes.push_back("--subset also takes " + some_of(subsets));
+}
+
+// Of all that was found, those of one layout and subset, and the unmarked folders among them.
+void take_sequences(Dataset& dataset, Findings found, const fs::path& root,
+                    const std::string& subset) {
+  const Benchmark layout = dataset.benchmark;
+  const auto is_ours = [&](const Sequence& it) {
+    return layout == Benchmark::kPlain ? it.layout != layout || fs::exists(it.truth)
+                                       : it.layout == layout;
+  };
+  Names subsets;
+  for (const Sequence& sequence : found.sequences) {
+    if (is_ours(sequence)) subsets.insert(sequence.subset);
+  }
+  dataset.subset = choose_subset(subsets, subsets == Names{""} ? "" : subset);
+  note_other_subsets(dataset, subsets);
+  std::set<fs::path> parents;
+  for (const Sequence& sequence : found.sequences) {
+    if (!is_ours(sequence) || sequence.subset != dataset.subset) continue;
+    dataset.sequences.push_back(sequence);
+    parents.insert(sequence.home.parent_path());
+  }
+  Names left_out;
+  for (Sequence& sequence : found.sequences) {
+    if (is_ours(sequence)) continue;
+    if (sequence.layout != Benchmark::kPlain || !parents.contains(sequence.home.parent_path())) {
+      left_out.insert(sequence.name);
+      continue;
+    }
+    sequence.layout = layout;
+    if (layout == Benchmark::kOtb && !fs::exists(sequence.truth))
+      sequence.truth.replace_filename("groundtruth_rect.txt");
+    dataset.sequences.push_back(sequence);
+  }
+  parents.insert((root / "").parent_path());
+  for (const fs::path& stray : found.strays) {
+    if (parents.contains(stray.parent_path())) left_out.insert(stray.filename());
+  }
+  if (!left_out.empty())
+    dataset.notes.push_back("not taken as its sequences: " + some_of(left_out));
+}
+
+// Its two splits share their folders.
+void choose_lasot_split(Dataset& dataset, const fs::path& root, const Choice& choice) {
+  Names tests;
+  const fs::path list = root / "testing_set.txt";
+  if (fs::exists(list)) {
+    for (const io::Line& line : io::read_lines(list)) tests.insert(line.text);
+  }
+  const bool listed = !tests.empty();
+  if (!listed) tests = lasot_test_names();
+  const Names names = names_of(dataset.sequences);
+  const bool only_tests = std::ranges::includes(tests, names);
+  const bool has_tests = choice.names.empty() && (listed || std::ranges::includes(names, tests));
+  const std::string usual = only_tests || has_tests ? "test" : "all";
+  dataset.subset = choose_subset({"all", "test"}, choice.subset.empty() ? usual : choice.subset);
+  if (!only_tests) note_other_subsets(dataset, {"all", "test"});
+  if (dataset.subset == "test")
+    std::erase_if(dataset.sequences, [&](const Sequence& it) { return !tests.contains(it.name); });
+}
+
+// By the folder's name, or else by a sequence that came or went in that year.
+void choose_vot_year(Dataset& dataset, const fs::path& root, const std::string& wanted) {
+  const Names names = names_of(dataset.sequences);
+  const std::string path = io::lower_case(fs::absolute(root));
+  std::smatch year;
+  if (!wanted.empty()) {
+    dataset.subset = choose_subset({"2015", "2016", "2017", "2018", "2019"}, wanted);
+  } else if (std::regex_search(path, year, std::regex(".*vot[-_ a-z]{0,4}(20\\d\\d)"))) {
+    dataset.subset = year[1];
+  } else if (names.contains("agility")) {
+    dataset.subset = "2019";
+  } else {
+    dataset.subset = names.contains("gymnastics4") ? "2016" : "2018";
+  }
+  if (dataset.subset > "2019" || fs::exists(dataset.sequences[0].home / "anchor.value"))
+    dataset.notes.emplace_back(
+        "from 2020 on, VOT has no resets: its own scores are not comparable");
+}
+
+void keep_named(std::vector<Sequence>& sequences, const std::vector<std::string>& names) {
+  const Names all = names_of(sequences);
+  Names kept;
+  for (const std::string& name : names) {
+    const auto match =
+        all.contains(name) ? all.find(name) : std::ranges::find(all, name_key(name), name_key);
+    if (match == all.end()) throw std::invalid_argument("it has no sequence " + io::excerpt(name));
+    kept.insert(*match);
+  }
+  std::erase_if(sequences, [&](const Sequence& it) { return !kept.contains(it.name); });
+}
+
+Dataset choose(Findings found, const fs::path& root, const Choice& choice) {
+  if (found.sequences.empty())
+    throw std::invalid_argument("it holds no sequences with ground truth");
+  Dataset dataset = {choose_layout(found.sequences, choice.benchmark), "", {}, {}};
+  take_sequences(dataset, std::move(found), root, choice.subset);
+  const bool has_subsets = !dataset.subset.empty();
+  if (choice.benchmark && choice.benchmark != dataset.benchmark) {
+    dataset.benchmark = *choice.benchmark;
+    dataset.subset.clear();
+  }
+  if (dataset.benchmark == Benchmark::kLasot) choose_lasot_split(dataset, root, choice);
+  if (dataset.benchmark == Benchmark::kVot) choose_vot_year(dataset, root, choice.subset);
+  if (!has_subsets && dataset.subset.empty() && !choice.subset.empty())
+    throw std::invalid_argument("it has no subsets");
+  if (dataset.sequences.empty())
+    throw std::invalid_argument("it has no sequence of " + dataset.title());
+  if (!choice.names.empty()) keep_named(dataset.sequences, choice.names);
+  std::ranges::stable_sort(dataset.sequences, {}, &Sequence::name);
+  const auto twin = std::ranges::adjacent_find(dataset.sequences, {}, &Sequence::name);
+  if (twin != dataset.sequences.end()) {
+    throw std::invalid_argument("two sequences are named " + twin->name + ": " +
+                                twin->truth.string() + " and " + std::next(twin)->truth.string());
+  }
+  return dataset;
+}
+
+}  // namespace
+
+std::string Dataset::description() const {
+  const size_t whole = whole_size(title());
+  const std::string count = counted(sequences.size(), "sequence");
+  if (benchmark == Benchmark::kPlain) return count + ", by OTB's rules";
+  return title() + ", " + count +
+         (whole == 0 || whole == sequences.size()
+              ? ""
+              : " (the whole benchmark has " + std::to_string(whole) + ')');
+}
+
+Dataset open_dataset(const fs::path& root, const Choice& choice) {
+  if (!fs::exists(root)) throw io::file_error(root, "there is no such folder");
+  return io::naming(root, [&] { return choose(find_sequences(root), root, choice); });
+}
+
+std::string name_key(const std::string& name) {
+  std::string key = io::lower_case(name);
+  for (const std::string_view prefix : {"uav_", "nfs_", "tpl_"}) {
+    if (key.starts_with(prefix)) key.erase(0, prefix.size());
+  }
+  std::ranges::replace_if(
+      key, [](char c) { return c == '_' || c == '.'; }, '-');
+  return key == "human4" ? "human4-2" : key;
+}
+
+}  // namespace faf::eval

@@ -1,0 +1,65 @@
+// Each benchmark's measures, by its own rules. docs/evaluation.md states them.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tools/eval/annotations.h"
+#include "tools/eval/sequence.h"
+
+namespace faf::eval {
+
+enum class Protocol { kOtb, kLasot, kGot10k, kTrackingNet, kResets };
+Protocol protocol_of(Benchmark benchmark);
+
+struct Rules {
+  Protocol protocol;
+  LengthRange lengths = {};  // For the expected average overlap.
+  bool drop_absent = false;  // Leaves out the frames without a target.
+
+  bool needs_frame_size() const {
+    return protocol == Protocol::kGot10k || protocol == Protocol::kResets;
+  }
+};
+
+// Values at even steps from 0.
+struct Curve {
+  double step = 1;
+  std::vector<double> values = {};
+};
+
+// From a start to a failure, or to the end of the sequence.
+struct Segment {
+  std::vector<double> overlaps;  // Of the frames after the start.
+  bool failed = false;
+};
+
+// One run over one sequence. The curves count frames.
+struct Tally {
+  Curve success, precision, normalised;
+  double frames = 0;
+  double overlap_sum = 0;
+  std::vector<Segment> segments = {};
+};
+
+// There is a step for each row of the truth.
+Tally tally(std::vector<Step> steps, const Truth& truth, Size frame, const Rules& rules);
+
+struct Figures {
+  std::map<std::string, double> values;  // NaN where the frames are too few to tell.
+  std::map<std::string, Curve> curves;
+};
+
+Figures combine(std::span<const Tally* const> tallies, const Rules& rules);
+
+struct Measure {
+  const char* key;
+  const char* label;
+  bool lower_is_better = false;
+};
+// Those that papers report, the one that ranks trackers first.
+std::vector<Measure> reported_measures(Protocol protocol);
+
+}  // namespace faf::eval

@@ -1,0 +1,125 @@
+#include "tools/eval/results.h"
+
+#include <algorithm>
+#include <regex>
+
+#include "tools/eval/dataset.h"
+
+namespace faf::eval {
+namespace {
+
+class Finder {
+ public:
+  explicit Finder(std::span<const Sequence> sequences) {
+    for (const Sequence& sequence : sequences) {
+      names_.insert(sequence.name);
+      by_key_.emplace(name_key(sequence.name), sequence.name);
+    }
+  }
+
+  // The runs in this folder, or else those below it.
+  // NOLINTNEXTLINE(misc-no-recursion): no deeper than kMaxDepth.
+  std::vector<Run> search(const fs::path& folder, int depth) const {
+    const Listing listing(folder);
+    std::vector<Run> runs = runs_in(folder, listing);
+    if (!runs.empty() || depth == kMaxDepth) return runs;
+    // VOT keeps its other experiments beside this one.
+    if (fs::is_directory(folder / "baseline")) {
+      runs = search(folder / "baseline", depth + 1);
+      if (!runs.empty() && !runs[0].number.empty()) return runs;
+      runs.clear();
+    }
+    for (const fs::path& child : listing.folders)
+      std::ranges::move(search(child, depth + 1), std::back_inserter(runs));
+    return runs;
+  }
+
+ private:
+  // Empty if it is no sequence's. A loose spelling must fit only one.
+  std::string sequence_named(const std::string& spelling) const {
+    if (names_.contains(spelling)) return spelling;
+    const std::string key = name_key(spelling);
+    return by_key_.count(key) == 1 ? by_key_.find(key)->second : "";
+  }
+
+  static void add(Run& run, const std::string& name, const fs::path& file) {
+    const auto [place, added] = run.files.emplace(name, file);
+    if (added || place->second.stem() == name) return;
+    if (file.stem() != name && file.stem() != place->second.stem())
+      throw io::file_error(
+          file, "it and " + place->second.filename().string() + " are both results for " + name);
+    place->second = file;
+  }
+
+  std::vector<Run> runs_in(const fs::path& folder, const Listing& listing) const {
+    static const std::regex numbered(R"((.*)_(\d{3})\.(txt|bin))");
+    std::map<std::string, Run> by_number;
+    for (const fs::path& file : listing.files_ending(".txt")) {
+      const std::string name = sequence_named(file.stem());
+      if (!name.empty()) add(by_number[""], name, file);
+    }
+    for (const fs::path& child : listing.folders) {
+      const std::string name = sequence_named(child.filename());
+      if (name.empty()) continue;
+      for (const fs::path& file : Listing(child).files) {
+        const std::string filename = file.filename();
+        std::smatch parts;
+        if (std::regex_match(filename, parts, numbered) && parts.str(1) == child.filename())
+          add(by_number[parts[2]], name, file);
+      }
+    }
+    // The GOT-10k packer leaves the files that it copied.
+    if (by_number.size() > 1) by_number.erase("");
+    std::vector<Run> runs;
+    runs.reserve(by_number.size());
+    for (auto& [number, run] : by_number) runs.push_back({folder, number, std::move(run.files)});
+    return runs;
+  }
+
+  std::set<std::string> names_;
+  std::multimap<std::string, std::string> by_key_;
+};
+
+// What the folders of one tracker's runs have in common: default_000, run1 or seed-2.
+std::string without_run_number(const fs::path& folder) {
+  static const std::regex number(R"((_\d{3}|(run|seed)[-_]?\d+)(?=/|$))", std::regex::icase);
+  return std::regex_replace(folder.string(), number, "");
+}
+
+}  // namespace
+
+fs::path Run::usual_path(const std::string& name) const {
+  return number.empty() ? folder / (name + ".txt") : folder / name / (name + '_' + number + ".txt");
+}
+
+Results find_results(const fs::path& path, std::span<const Sequence> sequences) {
+  if (fs::is_regular_file(path) && sequences.size() == 1)
+    return {path.stem(), path, {{path.parent_path(), "", {{sequences[0].name, path}}}}};
+  if (!fs::is_directory(path)) throw io::file_error(path, "there is no such folder");
+  Results results = {folder_name(path), path, Finder(sequences).search(path, 0)};
+  if (results.runs.empty())
+    throw io::file_error(
+        path, "it holds no results for these sequences, such as " + sequences[0].name + ".txt");
+  std::set<std::string> trackers;
+  for (const Run& run : results.runs)
+    trackers.insert(without_run_number(run.folder.lexically_relative(path)));
+  if (trackers.size() > 1) {
+    throw io::file_error(path, "it holds several sets of results (" +
+                                   some_of({trackers.begin(), trackers.end()}) +
+                                   "); give the folder of each");
+  }
+  constexpr std::string_view kLasotSuffix = "_tracking_result";
+  if (results.name.ends_with(kLasotSuffix))
+    results.name.resize(results.name.size() - kLasotSuffix.size());
+  return results;
+}
+
+void name_apart(std::span<Results> all) {
+  std::map<std::string, int> uses;
+  for (const Results& results : all) ++uses[results.name];
+  for (Results& results : all) {
+    if (uses[results.name] > 1) results.name = results.path;
+  }
+}
+
+}  // namespace faf::eval

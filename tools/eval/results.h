@@ -1,0 +1,34 @@
+// Finds a tracker's result files, in any toolkit's layout.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tools/eval/sequence.h"
+
+namespace faf::eval {
+
+struct Run {
+  fs::path folder;
+  std::string number;                     // Such as "001", if the files are NAME/NAME_001.txt.
+  std::map<std::string, fs::path> files;  // By the sequence's name.
+
+  // Where that sequence's file would be.
+  fs::path usual_path(const std::string& name) const;
+};
+
+struct Results {
+  std::string name;
+  fs::path path;
+  std::vector<Run> runs;
+};
+
+// Throws if there are none, or those of several trackers. A lone sequence's may be one file.
+Results find_results(const fs::path& path, std::span<const Sequence> sequences);
+
+// Those that share a name are called by their paths.
+void name_apart(std::span<Results> all);
+
+}  // namespace faf::eval

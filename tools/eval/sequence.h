@@ -1,0 +1,48 @@
+// One target of a data set. Nothing is read until it is asked for, and errors name the file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/eval/benchmark.h"
+#include "tools/eval/folders.h"
+#include "tools/io/box_text.h"
+#include "tools/io/image_frames.h"
+
+namespace faf::eval {
+
+struct Sequence {
+  Benchmark layout;
+  std::string subset;
+  std::string name;
+  fs::path truth;   // A broken sequence may lack it.
+  fs::path images;  // A folder or a zip. Empty for a truth file on its own.
+  fs::path home;    // Its own folder, if it has one.
+};
+
+struct Truth {
+  std::vector<io::Region> regions;  // A test split has only the first.
+  std::vector<bool> hidden;         // For each region: the benchmark marks the target as not seen.
+
+  // Takes the rows that this many frames, or rows of results, are known to stand for.
+  void fit(const Sequence& sequence, size_t count);
+};
+
+Truth read_truth(const Sequence& sequence);
+
+struct Size {
+  int width, height;
+};
+Size frame_size(const Sequence& sequence);
+
+// OTB's own toolkit starts Tiger1 five frames late. Gives those five if `all` is its whole length.
+size_t late_start(const Sequence& sequence, size_t all);
+
+// A frame for each row of truth, or for a test split, all frames.
+struct Clip {
+  io::ImageFiles frames;
+  Truth truth;
+};
+Clip open_clip(const Sequence& sequence, bool start_late);
+
+}  // namespace faf::eval

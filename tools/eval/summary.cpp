@@ -1,0 +1,89 @@
+#include "tools/eval/summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace faf::eval {
+namespace {
+
+// Lower is better, and unknown is worst.
+double cost(const Figures& figures, const Measure& measure) {
+  const double value = figures.values.at(measure.key);
+  if (std::isnan(value)) return HUGE_VAL;
+  return measure.lower_is_better ? value : -value;
+}
+
+}  // namespace
+
+std::vector<const TrackerScores*> ranked(const Scores& scores, const Measure& measure) {
+  std::vector<const TrackerScores*> order;
+  order.reserve(scores.trackers.size());
+  for (const TrackerScores& tracker : scores.trackers) order.push_back(&tracker);
+  std::ranges::stable_sort(order, {},
+                           [&](const TrackerScores* it) { return cost(it->overall, measure); });
+  return order;
+}
+
+std::string figure_text(const Figures& figures, const Measure& measure) {
+  const double value = figures.values.at(measure.key);
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(3) << value;
+  return std::isnan(value) ? "-" : text.str();
+}
+
+std::string spread_text(const TrackerScores& tracker, const Measure& measure) {
+  const auto [least, most] = std::ranges::minmax_element(
+      tracker.by_run, {}, [&](const Figures& run) { return run.values.at(measure.key); });
+  return tracker.by_run.size() < 2
+             ? ""
+             : figure_text(*least, measure) + " to " + figure_text(*most, measure);
+}
+
+std::string summary_table(const Scores& scores) {
+  const std::vector<Measure> measures = reported_measures(scores.rules.protocol);
+  std::ostringstream table;
+  const auto cell = [&](const Measure& measure, const std::string& text) {
+    table << std::setw(std::max(static_cast<int>(std::string_view(measure.label).size()), 5))
+          << text << "  ";
+  };
+  for (const Measure& measure : measures) cell(measure, measure.label);
+  table << "Tracker\n";
+  for (const TrackerScores* tracker : ranked(scores, measures[0])) {
+    for (const Measure& measure : measures) cell(measure, figure_text(tracker->overall, measure));
+    table << io::one_line(tracker->results.name);
+    if (tracker->by_run.size() > 1)
+      table << " (" << tracker->by_run.size() << " runs, " << measures[0].label << ' '
+            << spread_text(*tracker, measures[0]) << ')';
+    if (scores.rules.protocol == Protocol::kResets && std::isnan(tracker->overall.values.at("eao")))
+      table << " (EAO needs " << scores.rules.lengths.low << " frames on end without a failure)";
+    table << '\n';
+  }
+  return table.str();
+}
+
+std::string summary_json(const Scores& scores) {
+  using Json = nlohmann::ordered_json;
+  const std::vector<Sequence>& sequences = scores.dataset.sequences;
+  Json all = Json::array();
+  for (const TrackerScores& tracker : scores.trackers) {
+    Json one = {{"name", tracker.results.name},
+                {"path", tracker.results.path.string()},
+                {"benchmark", scores.dataset.title()},
+                {"sequences", sequences.size()},
+                {"runs", tracker.by_run.size()}};
+    one.update(tracker.overall.values);
+    for (const Figures& run : tracker.by_run) one["by_run"].push_back(run.values);
+    for (size_t i = 0; i < sequences.size(); ++i)
+      one["by_sequence"][sequences[i].name] = tracker.by_sequence[i].values;
+    for (const auto& [name, curve] : tracker.overall.curves)
+      one["curves"][name] = {{"step", curve.step}, {"values", curve.values}};
+    all.push_back(std::move(one));
+  }
+  // A file name need not be UTF-8.
+  return all.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace faf::eval

@@ -1,0 +1,21 @@
+// Scores as a table for people, and as JSON for programs.
+#pragma once
+
+#include <string>
+
+#include "tools/eval/scores.h"
+
+namespace faf::eval {
+
+std::string summary_table(const Scores& scores);
+// An array with an object for each tracker, in the order given.
+std::string summary_json(const Scores& scores);
+
+// The trackers, best first by this measure.
+std::vector<const TrackerScores*> ranked(const Scores& scores, const Measure& measure);
+// With three decimals, or a dash if it is unknown.
+std::string figure_text(const Figures& figures, const Measure& measure);
+// The lowest and highest of a tracker's runs. Empty for one run.
+std::string spread_text(const TrackerScores& tracker, const Measure& measure);
+
+}  // namespace faf::eval
