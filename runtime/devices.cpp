@@ -27,11 +27,12 @@ int runtime::thread_count(int asked) {
 }
 
 std::unique_ptr<runtime::Backend> runtime::make_backend(const Device& device, bool exact_cpu,
-                                                        ops::cpu::ThreadPool& pool) {
+                                                        ops::cpu::ThreadPool& pool,
+                                                        SharedWeights* shared) {
   std::optional<int> gpu;
   if (device.kind == Device::Kind::kCuda) gpu = device.index;
   if (device.kind == Device::Kind::kAuto) gpu = first_supported_gpu();
-  if (!gpu) return make_cpu_backend(pool, cpu_arithmetic(exact_cpu));
+  if (!gpu) return make_cpu_backend(pool, cpu_arithmetic(exact_cpu), shared);
   check_gpu_once(*gpu, pool);
   return make_cuda_backend(*gpu, {.tune = true, .pool = &pool});
 }

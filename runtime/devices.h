@@ -9,6 +9,6 @@ namespace faf::runtime {
 // How many threads Options::threads stands for. Throws if it is out of range.
 int thread_count(int asked);
 std::unique_ptr<Backend> make_backend(const Device& device, bool exact_cpu,
-                                      ops::cpu::ThreadPool& pool);
+                                      ops::cpu::ThreadPool& pool, SharedWeights* shared = nullptr);
 
 }  // namespace faf::runtime

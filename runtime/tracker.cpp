@@ -46,7 +46,8 @@ const char* to_string(Status status) {
 Tracker::Parts::Parts(Model tracked_with, const Options& options)
     : model(std::move(tracked_with)),
       pool(runtime::thread_count(options.threads)),
-      backend(runtime::make_backend(options.device, options.exact_cpu, pool)),
+      backend(runtime::make_backend(options.device, options.exact_cpu, pool,
+                                    &model.content_->cpu_weights)),
       algorithm(make_algorithm(model.content_->file, *backend,
                                options.parameters.value_or(model.parameters()), options.max_targets,
                                options.seed)),

@@ -211,14 +211,14 @@ int band_rows(int height) {
 // How an op's outputs are cut into tasks: the upper high bands, the low ones, and the lower high
 // ones.
 struct Tasks {
-  Tasks(const OctaveConv& op, int threads)
+  Tasks(const OctaveConv& op, const cpu::Context& context)
       : rows{op.focus.box ? kFocusRows : band_rows(op.out.high.height),
              band_rows(op.out.low.height)},
         low_bands(ceil_div(op.out.low.height, rows[kLow])),
         bands(low_bands + ceil_div(op.out.high.height, rows[kHigh])) {
     // With too few bands for the threads, split the channels too. That repeats the staging.
-    const int busy = (op.focus.box ? 1 : bands) * cpu::Context::count_open(op.batch);
-    splits = ceil_div(threads, std::max(busy, 1));
+    const int busy = (op.focus.box ? 1 : bands) * context.served(op.batch);
+    splits = ceil_div(context.threads(), busy);
   }
 
   static constexpr int kFocusRows = 18;  // A usual focus is one band.
@@ -231,7 +231,7 @@ struct Tasks {
 template <class Arithmetic>
 void run_as(const OctaveConv& op, cpu::Context& context) {
   const ConvSum sums[2] = {lower(op, kHigh), lower(op, kLow)};
-  const Tasks tasks(op, context.threads());
+  const Tasks tasks(op, context);
   context.for_each(
       op.batch, tasks.bands * tasks.splits, [&](int target, int task, cpu::Scratch scratch) {
         const int band = task / tasks.splits;

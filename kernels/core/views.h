@@ -63,12 +63,14 @@ struct Map {
   int height = 0;
   int width = 0;
   int channels = 0;
+  bool shared = false;  // On the CPU, targets that take turns use the same map.
 
   FAF_HD int elements() const { return height * width * channels; }
   FAF_HD explicit operator bool() const { return data != nullptr; }
 
   template <class T>
   FAF_HD T* of(int target) const {
+    if constexpr (std::is_same_v<T, float>) target = shared ? 0 : target;
     return static_cast<T*>(data) + static_cast<std::ptrdiff_t>(target) * elements();
   }
 };

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <new>
+#include <optional>
 
 #include "kernels/core/views.h"
 #include "kernels/cpu/thread_pool.h"
@@ -36,40 +37,47 @@ class Scratch {
 class Context {
  public:
   explicit Context(ThreadPool& pool)
-      : pool_(pool), scratch_(hwy::AllocateAligned<std::byte>(pool.threads() * Scratch::kBytes)) {
-    if (!scratch_) throw std::bad_alloc();
+      : pool_(&pool),
+        owned_(hwy::AllocateAligned<std::byte>(pool.threads() * Scratch::kBytes)),
+        scratch_(owned_.get()) {
+    if (!owned_) throw std::bad_alloc();
   }
 
-  int threads() const { return pool_.threads(); }
-
-  static int count_open(const Batch& batch) {
-    int open = 0;
-    for (int target = 0; target < batch.size; ++target) open += batch.open(target) ? 1 : 0;
-    return open;
+  // These serve one target of any batch: with all threads, or within a task on one of them.
+  Context for_target(int target) const { return {pool_, scratch_, target}; }
+  Context for_target(int target, int thread) const {
+    return {nullptr, scratch_ + thread * Scratch::kBytes, target};
   }
 
-  // Calls task(target, index, scratch) for every open target and each index below `count`. Closed
-  // targets get no tasks, so free slots cost the threads nothing.
+  int threads() const { return pool_ != nullptr ? pool_->threads() : 1; }
+  // How many of the batch's targets it serves.
+  int served(const Batch& batch) const { return only_ ? 1 : batch.size; }
+
+  // Calls task(target, index, scratch) for every open target and each index below `count`.
   template <class Task>
   void for_each(const Batch& batch, int count, const Task& task) {
-    constexpr int kRound = 1024;
-    int open[kRound];
+    const int first = only_.value_or(0);
     const auto numbered = [&](int number, int thread) {
-      task(open[number / count], number % count,
-           Scratch(scratch_.get() + thread * Scratch::kBytes));
+      const int target = first + number / count;
+      if (batch.open(target))
+        task(target, number % count, Scratch(scratch_ + thread * Scratch::kBytes));
     };
-    for (int target = 0; target < batch.size;) {
-      int listed = 0;
-      for (; target < batch.size && listed < kRound; ++target) {
-        if (batch.open(target)) open[listed++] = target;
-      }
-      pool_.run(ThreadPool::job(listed * count, numbered));
-    }
+    bool any_open = false;
+    for (int i = 0; i < served(batch); ++i) any_open |= batch.open(first + i);
+    if (!any_open) return;
+    const ThreadPool::Job job = ThreadPool::job(served(batch) * count, numbered);
+    if (pool_ != nullptr) return pool_->run(job);
+    job.run_alone();
   }
 
  private:
-  ThreadPool& pool_;
-  hwy::AlignedFreeUniquePtr<std::byte[]> scratch_;
+  Context(ThreadPool* pool, std::byte* scratch, int only)
+      : pool_(pool), scratch_(scratch), only_(only) {}
+
+  ThreadPool* pool_;
+  hwy::AlignedFreeUniquePtr<std::byte[]> owned_;
+  std::byte* scratch_;
+  std::optional<int> only_;
 };
 
 }  // namespace faf::ops::cpu

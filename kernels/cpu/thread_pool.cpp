@@ -41,10 +41,7 @@ void ThreadPool::stop() {
 }
 
 void ThreadPool::run(const Job& job) {
-  if (job.tasks == 1 || workers_.empty()) {
-    for (int task = 0; task < job.tasks; ++task) job.call(job.closure, task, 0);
-    return;
-  }
+  if (job.tasks == 1 || workers_.empty()) return job.run_alone();
   publish(main_, job);
   finish(main_);
 }

@@ -16,6 +16,10 @@ class ThreadPool {
     int tasks = 0;
     void (*call)(const void* closure, int task, int thread) = nullptr;
     const void* closure = nullptr;
+
+    void run_alone() const {
+      for (int task = 0; task < tasks; ++task) call(closure, task, 0);
+    }
   };
 
   template <class Function>

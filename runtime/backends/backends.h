@@ -1,7 +1,9 @@
 // The devices that this build can use.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,8 +13,16 @@
 
 namespace faf::runtime {
 
+// One model's weights as the CPU reads them. They are laid out once, for all of its trackers.
+struct SharedWeights {
+  std::mutex mutex;
+  std::map<std::pair<std::string, ops::cpu::ConvArithmetic>, std::shared_ptr<const void>> blocks;
+};
+
+// `shared` must outlive the back end.
 std::unique_ptr<Backend> make_cpu_backend(ops::cpu::ThreadPool& pool,
-                                          ops::cpu::ConvArithmetic arithmetic);
+                                          ops::cpu::ConvArithmetic arithmetic,
+                                          SharedWeights* shared = nullptr);
 
 struct Gpu {
   std::string name;

@@ -37,8 +37,10 @@ ops::OctaveKernel LayerLoader::kernel(const std::string& name, int stride) const
       if (outputs(path) == 0) continue;
       const weights::Shape& shape = model_.tensors().at(path).shape;
       kernel.size = static_cast<int>(shape[1]);
-      kernel.paths[from][to] =
-          backend_.pack({floats(path), outputs(path), kernel.size, static_cast<int>(shape[3])});
+      kernel.paths[from][to] = backend_.load_weights(path, [&] {
+        return backend_.pack(
+            {floats(path), outputs(path), kernel.size, static_cast<int>(shape[3])});
+      });
     }
   }
   return kernel;
@@ -76,7 +78,9 @@ const float* LayerLoader::bias(const std::string& name, const Slice& slice) cons
 
 ops::DenseLayer LayerLoader::dense(const std::string& name) const {
   const int count = outputs(name + ".weight");
-  return {.weights = backend_.upload(floats(name + ".weight")),
+  const void* const weights =
+      backend_.load_weights(name, [&] { return backend_.upload(floats(name + ".weight")); });
+  return {.weights = static_cast<const float*>(weights),
           .bias = backend_.upload(floats(name + ".bias")),
           .inputs = static_cast<int>(model_.tensors().at(name + ".weight").shape[1]),
           .outputs = count,

@@ -56,6 +56,7 @@ struct Builder {
 
   template <class T>
   ops::PerTarget<T> allocate(size_t count = 1) const {
+    if (pool.shared()) return {backend.allocate<T>(count)};
     return backend.allocate_each<T>(batch.size, count);
   }
 

@@ -66,7 +66,20 @@ class Backend {
   virtual std::unique_ptr<Preloader> make_preloader() = 0;
 
   virtual const void* pack(const ops::ConvWeights& weights) = 0;
+  // Weights, which the back ends of one model may share. `make` returns one new block of them.
+  virtual const void* load_weights(const std::string& /*name*/,
+                                   const std::function<const void*()>& make) {
+    return make();
+  }
   virtual Program compile(const Plan& plan) = 0;
+
+  // A device with lanes takes each target through a whole plan in one of them, so that the work
+  // memory stays in cache and does not grow with the batch. Without, each op serves all at once.
+  virtual int lanes() const { return 0; }
+  // The plans differ only in their work memory. The batch covers every target that they serve.
+  virtual Program compile_lanes(std::vector<Plan> plans, const ops::Batch& /*batch*/) {
+    return compile(plans.front());
+  }
 
   template <class T>
   T* allocate(size_t count) {

@@ -3,8 +3,9 @@
 namespace faf::runtime {
 
 Activation MapPool::take(int batch, int side, int high_channels, int low_channels) {
-  ops::Octaves maps = {{nullptr, side, side, high_channels}};
-  if (low_channels > 0) maps.low = {nullptr, side / 2, side / 2, low_channels};
+  ops::Octaves maps = {{nullptr, side, side, high_channels, shared_}};
+  if (low_channels > 0) maps.low = {nullptr, side / 2, side / 2, low_channels, shared_};
+  if (shared_) batch = 1;
   const size_t high_bytes = backend_.element_bytes() * batch * maps.high.elements();
   const size_t bytes = high_bytes + backend_.element_bytes() * batch * maps.low.elements();
 

@@ -20,6 +20,9 @@ class MapPool {
   explicit MapPool(Backend& backend) : backend_(backend) {}
 
   Activation take(int batch, int side, int high_channels, int low_channels = 0);
+  // From now on the targets take turns, so all of a batch use the same work memory.
+  void share() { shared_ = true; }
+  bool shared() const { return shared_; }
 
  private:
   struct Buffer {
@@ -28,6 +31,7 @@ class MapPool {
   };
 
   Backend& backend_;
+  bool shared_ = false;
   std::vector<std::shared_ptr<const Buffer>> buffers_;
 };
 

@@ -55,22 +55,31 @@ Algorithm::Algorithm(Backend& backend, const Parameters& parameters, int slots, 
       host_frames_(slots) {}
 
 void Algorithm::compile(const Plan& first_frame, ops::PerTarget<std::byte> staging,
-                        ops::PerTarget<std::byte> blocks, MapPool& pool) {
+                        ops::PerTarget<std::byte> blocks, MapPool pool) {
   first_frame_program_ = backend_.compile(first_frame);
   staging_block_ = staging;
   blocks_ = blocks;
   const auto slots = static_cast<int>(videos_.size());
-  Plan frame;
-  append_frame({frame, backend_, pool, {slots, scalars().field(&TargetState::active)}});
-  frame_program_ = backend_.compile(frame);
+  const int lanes = std::min(backend_.lanes(), slots);
+  std::vector<MapPool> pools;
+  pools.push_back(std::move(pool));
+  while (std::ssize(pools) < lanes) pools.emplace_back(backend_);
+  const auto compile_for = [&](ops::PerTarget<int> gate, auto append) {
+    std::vector<Plan> plans(pools.size());
+    for (size_t lane = 0; lane < pools.size(); ++lane) {
+      if (lanes > 0) pools[lane].share();
+      (this->*append)({plans[lane], backend_, pools[lane], {slots, gate}});
+    }
+    return backend_.compile_lanes(std::move(plans), {slots, gate});
+  };
+  frame_program_ = compile_for(scalars().field(&TargetState::active), &Algorithm::append_frame);
   if (rules_.max_sweeps == 0) return;
+  sweep_program_ = compile_for(lookouts().field(&ops::Lookout::sweeps), &Algorithm::append_sweep);
+}
 
-  const auto lookout = scalars().field(&TargetState::lookout);
-  Plan sweep;
-  const Builder builder = {sweep, backend_, pool, {slots, lookout.field(&ops::Lookout::sweeps)}};
-  const auto peaks = append_peaks(builder, lookout.field(&ops::Lookout::window));
-  sweep.add("sweep", ops::Sweep{builder.batch, rules_, scalars(), frames_, peaks});
-  sweep_program_ = backend_.compile(sweep);
+void Algorithm::append_sweep(const Builder& builder) const {
+  const auto peaks = append_peaks(builder, lookouts().field(&ops::Lookout::window));
+  builder.plan.add("sweep", ops::Sweep{builder.batch, rules_, scalars(), frames_, peaks});
 }
 
 void Algorithm::start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size) {

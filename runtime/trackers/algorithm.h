@@ -71,7 +71,7 @@ class Algorithm {
 
   // Ends the construction. Each block starts with the target's scalars, and holds no pointers.
   void compile(const Plan& first_frame, ops::PerTarget<std::byte> staging,
-               ops::PerTarget<std::byte> blocks, MapPool& pool);
+               ops::PerTarget<std::byte> blocks, MapPool pool);
   // Makes this part of a first frame readable as frames_[0].
   void reach_first_frame(const Image& image, const ops::Region& region);
   ops::Region sampled(const ops::Affine& window, const Image& image) const;
@@ -94,6 +94,10 @@ class Algorithm {
   const ops::PerTarget<ops::Report> reports_;  // The host reads them in place.
 
  private:
+  ops::PerTarget<ops::Lookout> lookouts() const {
+    return scalars().field(&ops::TargetState::lookout);
+  }
+  void append_sweep(const Builder& builder) const;
   ops::Region next_region(int slot, const Image& image) const;
 
   float widest_zoom_;

@@ -45,6 +45,23 @@ TEST_CASE("a corrected target is tracked from its new box with what it had learn
   }
 }
 
+// Of a target that joins three others on frame 5.
+std::vector<Result> path_in_a_crowd(Tracker& crowd) {
+  for (const Box& box : {truth(0, 1), truth(0), Box{300, 20, 30, 30}})
+    crowd.add(Frame(0).view(), box);
+  follow(crowd, 1, 6);
+  REQUIRE(crowd.add(Frame(5).view(), truth(5)) == 3);
+  std::vector<Result> path;
+  for (int frame = 6; frame < 20; ++frame) {
+    path.push_back(follow(crowd, frame, frame + 1, 3).at(0));
+    if (frame == 8) crowd.remove(1);
+    if (frame == 10) crowd.correct(2, Frame(frame).view(), {20, 240, 40, 40});
+    if (frame == 12) crowd.restart(0, Frame(frame).view(), truth(frame));
+    if (frame == 14) crowd.restore(crowd.save(3));
+  }
+  return path;
+}
+
 TEST_CASE("a target's path does not depend on its slot or on when its neighbours come and go") {
   for (const Model& model : both_models()) {
     CAPTURE(model.description());
@@ -52,22 +69,14 @@ TEST_CASE("a target's path does not depend on its slot or on when its neighbours
     alone.add(Frame(5).view(), truth(5));
     const std::vector<Result> expected = follow(alone, 6, 20);
 
-    Options options = light_options(model, 32);
-    options.threads = 3;
-    Tracker crowd(model, options);
-    for (const Box& box : {truth(0, 1), truth(0), Box{300, 20, 30, 30}})
-      crowd.add(Frame(0).view(), box);
-    follow(crowd, 1, 6);
-    REQUIRE(crowd.add(Frame(5).view(), truth(5)) == 3);
-    std::vector<Result> path;
-    for (int frame = 6; frame < 20; ++frame) {
-      path.push_back(follow(crowd, frame, frame + 1, 3).at(0));
-      if (frame == 8) crowd.remove(1);
-      if (frame == 10) crowd.correct(2, Frame(frame).view(), {20, 240, 40, 40});
-      if (frame == 12) crowd.restart(0, Frame(frame).view(), truth(frame));
-      if (frame == 14) crowd.restore(crowd.save(3));
+    // Targets get a thread each, or all of the threads in turn, or some of both.
+    for (const auto& [slots, threads] : {std::pair{32, 1}, {32, 2}, {5, 3}, {4, 7}}) {
+      INFO(slots, " slots on ", threads, " threads");
+      Options options = light_options(model, slots);
+      options.threads = threads;
+      Tracker crowd(model, options);
+      CHECK(same(path_in_a_crowd(crowd), expected));
     }
-    CHECK(same(path, expected));
   }
 }
 

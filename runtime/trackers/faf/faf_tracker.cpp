@@ -53,7 +53,7 @@ FafTracker::FafTracker(const weights::ModelFile& model, Backend& backend,
   MapPool pool(backend);
   Plan first_frame;
   append_first_frame({first_frame, backend, pool, {}});
-  compile(first_frame, staging_.block, state_.block, pool);
+  compile(first_frame, staging_.block, state_.block, std::move(pool));
 }
 
 FafState::Sizes FafTracker::state_sizes() const {

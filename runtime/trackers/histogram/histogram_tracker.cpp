@@ -31,7 +31,7 @@ HistogramTracker::HistogramTracker(const weights::ModelFile& model, Backend& bac
   first_frame.add("template", ops::BlendTemplate{builder.batch, net_.grid(), roots,
                                                  target.field(&TargetState::seen), net_.weights(),
                                                  1, template_in(staging)});
-  compile(first_frame, staging, state_, pool);
+  compile(first_frame, staging, state_, std::move(pool));
 }
 
 PerTarget<std::byte> HistogramTracker::allocate_blocks(int count) const {
