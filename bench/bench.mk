@@ -1,10 +1,11 @@
 # make bench BENCH_FLAGS=--benchmark_filter=conv     times some of the kernels
 # make bench-process                                 times the whole command, with its memory
+# make bench-video                                   times video input, and a stream of 100,000 frames
 # make bench-peers SEQUENCES=otb NANOTRACK=folder    compares with other engines and trackers
 # make bench-absence SEQUENCES=otb NANOTRACK=folder  hides the target, and sees who notices
 # make gpu-model                                     counts each CUDA kernel's work, without a GPU
 
-.PHONY: bench bench-process bench-peers bench-absence gpu-model gpu-report gpu-bundle
+.PHONY: bench bench-process bench-video bench-peers bench-absence gpu-model gpu-report gpu-bundle
 
 PACKAGES_bench := libbenchmark-dev
 BENCH := $(call objects,obj,$(filter-out %/no_gpu_probes.cpp,$(wildcard bench/*.cpp)) \
