@@ -1,10 +1,12 @@
-# make             build/faftrack and build/libfaftrack.a
+# make             build/faftrack, and the static and shared libraries
+# make install     those, with headers and package files, under PREFIX (tools/packaging/install.mk)
+# make python      build/venv, with the module and the Python tools (tools/packaging/python.mk)
 # make demo        track a rendered sequence and draw the result
 # make test        all tests (tests/tests.mk)
 # make lint        formatting and static checks (tests/tests.mk)
 # make bench       kernel and frame timings (bench/bench.mk, with gpu-report and gpu-bundle)
 #
-# NVCC= builds without CUDA.
+# NVCC= builds without CUDA. APT=no installs no Debian packages.
 
 SHELL := bash
 BUILD ?= build
@@ -27,7 +29,9 @@ endif
 # they use.
 HIGHWAY := '-DHWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
 FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-errno $(HIGHWAY)
-LIBS = -pthread -lhwy -ljpeg -lstb -lminizip -lz
+CORE_LIBS := -pthread -lhwy -lz
+TOOL_LIBS := -ljpeg -lstb -lminizip
+LIBS = $(TOOL_LIBS) $(CORE_LIBS)
 
 # With the bundle at hand, gpu-report takes its libraries from there and installs nothing.
 BUNDLE := $(if $(filter gpu-report,$(MAKECMDGOALS)),$(abspath $(wildcard gpu-bundle)))
@@ -44,14 +48,17 @@ CORE := $(call objects,obj,$(CORE_SOURCES))
 IO := $(call objects,obj,$(wildcard tools/io/*.cpp tools/track/*.cpp))
 CLI := $(call objects,obj,$(wildcard $(patsubst %,tools/%/*.cpp,cli eval jobs trax)))
 SCENE := $(call objects,obj,tools/demo/scene.cpp)
+VERSION := $(shell sed -n 's/.*kVersion = "\(.*\)";/\1/p' runtime/include/faf/tracker.h)
 LIBRARY := $(BUILD)/libfaftrack.a
+# A minor version may change the binary interface.
+SHARED_LIBRARY := $(BUILD)/libfaftrack.so.$(basename $(VERSION))
 
 ifneq ($(NVCC),)
   # nvcc knows where its headers and libraries are, however it was packaged.
   NVCC_SETTINGS := $(subst ",,$(shell $(NVCC) --dryrun none.cu 2>&1 | grep -E '^.\$$ (INCLUDES|LIBRARIES)='))
   NVCC_SETTINGS := $(patsubst INCLUDES=%,%,$(NVCC_SETTINGS))
   CUDA_INCLUDES := $(patsubst -I%,-isystem %,$(filter -I%,$(NVCC_SETTINGS)))
-  LIBS += $(filter-out %stubs,$(filter -L%,$(NVCC_SETTINGS))) -lcudart_static -ldl -lrt
+  CORE_LIBS += $(filter-out %stubs,$(filter -L%,$(NVCC_SETTINGS))) -lcudart_static -ldl -lrt
   GPU := $(call objects,obj,$(CUDA_SOURCES))
 else
   GPU := $(call objects,obj,runtime/backends/no_cuda.cpp)
@@ -60,7 +67,7 @@ NVCC_FLAGS := -std=c++20 -O3 -lineinfo -I. -Xcompiler -fPIC \
   $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
   -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 
-all: $(BUILD)/faftrack $(LIBRARY)
+all: $(BUILD)/faftrack $(LIBRARY) $(SHARED_LIBRARY)
 ifeq ($(NVCC),)
 	@echo "No nvcc of CUDA 12 or later was found: built the CPU back end only."
 endif
@@ -69,30 +76,22 @@ demo: $(BUILD)/faftrack-demo $(BUILD)/faftrack
 	@$< $(BUILD)/demo
 
 clean:
-	rm -rf $(BUILD) gpu-bundle
+	rm -rf $(BUILD) gpu-bundle $(MODULE)
 
 # $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME.
 PACKAGES_core := g++ libhwy-dev libjpeg-dev libstb-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
 .PRECIOUS: $(BUILD)/packages/%
 $(BUILD)/packages/%:
 	@mkdir -p $(@D)
-	@$(if $(BUNDLE),,tools/install-packages $(PACKAGES_$*) && touch $@)
+	@$(if $(BUNDLE)$(filter no,$(APT)),,tools/install-packages $(PACKAGES_$*) && touch $@)
 
-# The Python tools, with PyTorch, live in an environment of their own.
-VENV ?= $(BUILD)/venv
-PACKAGES_python := python3 python3-venv
-$(VENV)/installed: pyproject.toml | $(BUILD)/packages/python
-	@echo "Installing with pip into $(VENV): this project, PyTorch, and the test and benchmark tools"
-	@python3 -m venv $(VENV) && $(VENV)/bin/pip install --quiet --editable '.[test,bench]' && touch $@
-
-.PHONY: python
-python: $(VENV)/installed
+# Writes a text to the target, unless it is there already.
+keep = echo "$(1)" | cmp -s - $@ || echo "$(1)" > $@
 
 # Changes when the compiler settings do, so that nothing stale is linked.
 SETTINGS := $(BUILD)/settings
 $(SETTINGS): FORCE | $(BUILD)/packages/core
-	@echo "$(CXX) $(CXXFLAGS) $(FLAGS) $(NVCC) $(NVCC_FLAGS)" | cmp -s - $@ || \
-	  echo "$(CXX) $(CXXFLAGS) $(FLAGS) $(NVCC) $(NVCC_FLAGS)" > $@
+	@$(call keep,$(CXX) $(CXXFLAGS) $(FLAGS) $(NVCC) $(NVCC_FLAGS))
 FORCE:
 
 define compile
@@ -127,11 +126,17 @@ $(BUILD)/obj/runtime/backends/gpu_cache.cpp.o: private EXTRA_FLAGS = \
 $(LIBRARY): $(CORE) $(GPU)
 	$(archive)
 
+# Its copy of the CUDA runtime stays private, and so cannot meet the program's.
+$(SHARED_LIBRARY): private LIBS = $(CORE_LIBS)
+$(SHARED_LIBRARY): $(CORE) $(GPU)
+	$(call link,-shared -Xlinker -soname=$(@F) -Xlinker --exclude-libs=ALL -Xlinker -Bsymbolic-functions -z defs)
+
 $(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY)
 	$(link)
 
 $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $(LIBRARY)
 	$(link)
 
-include tests/tests.mk bench/bench.mk $(wildcard tests/*/*.mk)
--include $(shell find $(BUILD)/obj $(BUILD)/emulated $(BUILD)/sanitized $(BUILD)/monitored -name '*.d' 2>/dev/null)
+include tools/packaging/install.mk tools/packaging/python.mk
+include tests/tests.mk bench/bench.mk $(wildcard tests/*/*.mk bench/*/*.mk)
+-include $(shell find $(BUILD)/obj $(BUILD)/python $(BUILD)/emulated $(BUILD)/sanitized $(BUILD)/monitored -name '*.d' 2>/dev/null)

@@ -47,6 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="faftrack-convert",
         description="Turn a checkpoint into a model for `faftrack track --model`.",
+        epilog="Example: faftrack-convert runs/mine/checkpoint.pt mine.safetensors",
     )
     kinds = "from faftrack-train, pytracking's ATOM, DCHT, or a torchvision or timm ResNet-18"
     parser.add_argument("source", metavar="IN", type=Path, help=kinds)

@@ -13,7 +13,9 @@ from faftrack.train.run import Run
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        prog="faftrack-train", description="Train a FAF or histogram model. Run it again to resume."
+        prog="faftrack-train",
+        description="Train a FAF or histogram model. Run it again to resume.",
+        epilog="Example: faftrack-train tools/recipes/default.toml data runs/mine",
     )
     parser.add_argument("recipe", type=Path, help="a TOML file, such as tools/recipes/default.toml")
     parser.add_argument("data", type=Path, help="the folder that the recipe's paths start from")

@@ -1,0 +1,69 @@
+# make python   the developers' environment: this checkout's module and commands, PyTorch, the test tools
+# make module   only the module, beside its Python source
+# pip makes wheel-files, through build_hook.py, with FOR_PYTHON set to its own interpreter.
+
+.PHONY: python module wheel-files
+
+# The build hook builds nothing here, as this make may be at work on the same files.
+VENV ?= $(BUILD)/venv
+PACKAGES_python := python3 python3-dev python3-venv
+$(VENV)/installed: pyproject.toml | $(BUILD)/packages/python
+	@echo "Installing with pip into $(VENV): this project, PyTorch, and the test and benchmark tools"
+	@python3 -m venv $(VENV) && FAF_NO_BUILD=1 $(VENV)/bin/pip install --quiet --editable '.[test,bench]' && touch $@
+
+python: module $(BUILD)/faftrack
+	@ln -sfr $(BUILD)/faftrack $(VENV)/bin/faftrack
+
+ifndef FOR_PYTHON
+  FOR_PYTHON := $(VENV)/bin/python
+  $(BUILD)/python/settings: | $(VENV)/installed
+endif
+ask_python = $(shell "$(FOR_PYTHON)" -c 'import nanobind, sysconfig; print($(1))')
+NANOBIND = $(call ask_python,*nanobind.__path__)
+PYTHON_INCLUDES = -isystem "$(call ask_python,sysconfig.get_path("include"))" \
+  -isystem "$(NANOBIND)/include" -isystem "$(NANOBIND)/ext/robin_map/include"
+PYTHON_FLAGS = $(FLAGS) $(CXXFLAGS) $(PYTHON_INCLUDES) -fvisibility=hidden -fno-strict-aliasing -DNDEBUG
+TIDY_FLAGS += $(PYTHON_INCLUDES)
+
+# pip puts nanobind in a new folder each time, so its version counts and its path does not.
+$(BUILD)/python/settings: FORCE
+	@mkdir -p $(@D)
+	@$(call keep,$(call ask_python,sysconfig.get_config_var("SOABI") + " " + nanobind.__version__))
+
+$(BUILD)/python/%.cpp.o: %.cpp $(SETTINGS) $(BUILD)/python/settings
+	$(call compile,$(CXX) $(PYTHON_FLAGS))
+
+$(BUILD)/python/nanobind.o: $(SETTINGS) $(BUILD)/python/settings
+	@echo "compile $@"
+	@$(CXX) $(PYTHON_FLAGS) -w -c "$(NANOBIND)/src/nb_combined.cpp" -o $@
+
+# This build's library, whatever LD_LIBRARY_PATH holds.
+FIND_LIBRARY := -Xlinker --disable-new-dtags -Xlinker -rpath="$(abspath $(BUILD))"
+BINDINGS := $(call objects,python,$(wildcard tools/python/bindings/*.cpp))
+$(BUILD)/python/_native.so: private LIBS = -pthread
+$(BUILD)/python/_native.so: $(BINDINGS) $(BUILD)/python/nanobind.o $(SHARED_LIBRARY)
+	$(call link,-shared $(FIND_LIBRARY))
+
+# The stubs are read off the module, and so cannot fall behind it. stubgen leaves three types out.
+$(BUILD)/python/_native.pyi: $(BUILD)/python/_native.so
+	@"$(FOR_PYTHON)" -m nanobind.stubgen --quiet --import $(@D) --module _native --output-file $@
+	@sed -i -e 's/\(str | \)*os.PathLike/str | os.PathLike[str]/' -e 's/\*\*parameters)/**parameters: float)/' \
+	  -e '$$a __version__: str' $@
+
+NATIVE := $(addprefix $(BUILD)/python/,_native.so _native.pyi)
+MODULE := $(NATIVE:$(BUILD)/python/%=tools/python/faftrack/%)
+module: $(NATIVE)
+	@ln -sfr $^ tools/python/faftrack
+
+# A wheel's command and module share one library, and so one copy of the weights.
+$(BUILD)/python/faftrack: private LIBS = $(TOOL_LIBS) $(filter-out -lcudart_static,$(CORE_LIBS))
+$(BUILD)/python/faftrack: $(CLI) $(IO) $(SHARED_LIBRARY)
+	$(call link,$(FIND_LIBRARY))
+
+wheel-files: $(BUILD)/python/faftrack $(NATIVE)
+	@"$(FOR_PYTHON)" tools/packaging/stage_wheel.py $(BUILD)/python $(BUILD)/wheel $(filter %-dev,$(PACKAGES_core))
+
+.PHONY: missing-packages
+missing-packages:
+	@tools/install-packages --only-name $(PACKAGES_core) \
+	  $(if $(wildcard $(call ask_python,sysconfig.get_path("include"))/Python.h),,python3-dev)
