@@ -1,0 +1,164 @@
+#include "tools/jobs/batch.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <iomanip>
+#include <map>
+#include <sstream>
+
+#include "tools/io/file.h"
+#include "tools/io/sequence.h"
+#include "tools/jobs/batch_list.h"
+#include "tools/jobs/receipt.h"
+#include "tools/track/results.h"
+
+namespace faf::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Video {
+  std::string name;  // As the list first spells it.
+  track::Job job;
+};
+
+fs::path normal(const fs::path& path) {
+  return (path / "").lexically_normal().parent_path();  // Without a last slash.
+}
+
+// The same for each spelling of a path. A link to a video counts as another video.
+fs::path identity(const fs::path& video) {
+  std::error_code unreadable;
+  const fs::path folder = fs::weakly_canonical(video.parent_path(), unreadable);
+  return normal(unreadable ? video : folder / video.filename());
+}
+
+// It follows from the row alone, so that editing other rows renames nothing. A video under the
+// list's folder keeps its place there. Any other is told from its namesakes by a hash.
+fs::path output_stem(const fs::path& base, const fs::path& video) {
+  const fs::path whole = normal(base / video);
+  fs::path relative = whole.lexically_relative(base);
+  if (relative != "." && *relative.begin() != "..") return relative;
+  const std::string spelling = normal(video);
+  std::ostringstream name;
+  name << whole.filename().string() << '-' << std::hex << std::setfill('0') << std::setw(8)
+       << crc32_z(0, reinterpret_cast<const Bytef*>(spelling.data()), spelling.size());
+  return name.str();
+}
+
+std::string extension_of(const std::string& format) {
+  if (format == "mot") return ".mot.txt";
+  return format == "cvat" ? ".xml" : '.' + format;
+}
+
+Video start_video(const Batch& batch, const fs::path& base, const std::string& name) {
+  Video video = {name, batch.common};
+  const std::string stem = batch.folder / output_stem(base, name);
+  video.job.input = base / name;
+  video.job.out = stem + extension_of(video.job.format);
+  if (batch.render) video.job.render = stem + ".preview.mp4";
+  return video;
+}
+
+std::vector<Video> read_videos(const Batch& batch) {
+  const fs::path base = fs::canonical(fs::absolute(batch.list).parent_path());
+  std::vector<Video> videos;
+  std::map<fs::path, size_t> places;
+  for (const Row& row : parse_batch_list(io::read_lines(batch.list))) {
+    if (!row.label.empty()) {
+      io::naming(batch.list.string() + ": line " + std::to_string(row.line),
+                 [&] { track::check_label(row.label); });
+    }
+    const auto [place, is_new] = places.emplace(identity(base / row.video), videos.size());
+    if (is_new) videos.push_back(start_video(batch, base, row.video));
+    track::Job& job = videos[place->second].job;
+    job.boxes.push_back(row.box);
+    job.labels.push_back(row.label);
+  }
+  for (Video& video : videos) {
+    std::vector<std::string>& labels = video.job.labels;
+    if (std::ranges::count(labels, "") == std::ssize(labels)) labels.clear();
+    std::ranges::replace(labels, "", "target");
+  }
+  return videos;
+}
+
+std::vector<fs::path> outputs_of(const track::Job& job) {
+  if (job.render.empty()) return {job.out};
+  return {job.out, job.render};
+}
+
+// One batch's previews can be another's videos.
+void check_outputs_apart(const std::vector<Video>& videos) {
+  std::map<fs::path, std::string> owners;
+  std::error_code unreadable;  // Its own job reports that.
+  for (const Video& video : videos)
+    owners.emplace(fs::weakly_canonical(video.job.input, unreadable), "the video " + video.name);
+  for (const Video& video : videos) {
+    for (const fs::path& output : outputs_of(video.job)) {
+      const auto [owner, is_free] =
+          owners.emplace(fs::weakly_canonical(output, unreadable), "that of " + video.name);
+      if (!is_free && !unreadable)
+        throw io::file_error(output, "this output would overwrite " + owner->second);
+    }
+  }
+}
+
+// Counting a video's frames takes too long, so its bytes stand for them.
+uintmax_t length_of(const track::Job& job) {
+  constexpr uintmax_t kBytesPerFrame = 20000;
+  try {
+    return job.boxes.size() * (fs::is_directory(job.input)
+                                   ? kBytesPerFrame * io::open_sequence(job.input).frames.size()
+                                   : fs::file_size(job.input));
+  } catch (const std::exception&) {
+    return 0;  // Running the job reports why.
+  }
+}
+
+bool is_finished(const track::Job& job) {
+  try {
+    const std::string origin = origin_of(job);
+    return std::ranges::all_of(outputs_of(job),
+                               [&](const fs::path& file) { return Receipt(file).shows(origin); });
+  } catch (const std::exception&) {
+    return false;  // Likewise.
+  }
+}
+
+void track_video(const track::Job& job, const track::Setup& setup) {
+  const std::string origin = origin_of(job);
+  for (const fs::path& output : outputs_of(job)) Receipt(output).open();
+  track::run(job, setup);
+  for (const fs::path& output : outputs_of(job)) Receipt(output).close(origin);
+}
+
+Settings settings_of(const io::Reading& reading) {
+  const io::FrameRange& range = reading.range;
+  return {{"--first", std::to_string(range.first.value_or(0))},
+          {"--last", range.last ? std::to_string(*range.last) : "the end"},
+          {"--step", std::to_string(range.step)},
+          {"--reverse", range.reverse ? "on" : "off"},
+          {"--no-rotate", reading.upright ? "off" : "on"}};
+}
+
+}  // namespace
+
+void run(const Batch& batch, const track::Setup& setup, const Selection& selection) {
+  const std::vector<Video> videos = io::naming(batch.list, [&] { return read_videos(batch); });
+  check_outputs_apart(videos);
+  Work work = {.folder = batch.folder,
+               .settings = settings_of(batch.common.reading),
+               .jobs = {},
+               .unit = "videos",
+               .finished = [&](size_t job) { return is_finished(videos[job].job); },
+               .run = [&](size_t job, const track::Setup& own,
+                          const Step& /*step*/) { track_video(videos[job].job, own); }};
+  for (const Video& video : videos) work.jobs.push_back({video.name, length_of(video.job)});
+  track::Setup protecting = setup;
+  protecting.files.push_back(batch.list);
+  run(work, protecting, selection);
+}
+
+}  // namespace faf::jobs

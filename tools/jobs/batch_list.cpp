@@ -1,0 +1,158 @@
+#include "tools/jobs/batch_list.h"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+
+#include "tools/io/box_columns.h"
+
+namespace faf::jobs {
+namespace {
+
+using Fields = std::vector<std::string>;
+
+// Paths and labels may hold any of these, so a line is parted by the first that makes sense of it.
+constexpr char kSeparators[] = {',', ';', '\t', ' '};
+
+Fields fields_or_none(std::string_view line, char separator) {
+  try {
+    return io::split_fields(line, separator);
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
+}
+
+Row make_row(const std::string& video, const io::Region& region, const std::string& label) {
+  if (video.empty()) throw std::invalid_argument("it names no video");
+  if (!region.has_area()) throw std::invalid_argument("its start box has no area");
+  return {0, video, region.box(), label};
+}
+
+class Header {
+ public:
+  static std::optional<Header> of(std::string_view line) {
+    if (line.starts_with('#')) line.remove_prefix(1);
+    for (const char separator : kSeparators) {
+      const Fields headings = fields_or_none(line, separator);
+      Header header(headings, separator);
+      if (header.video_ < headings.size() && (header.columns_ || header.box_ < headings.size()))
+        return header;
+    }
+    return std::nullopt;
+  }
+
+  // Ignoring such a column would start its targets on the wrong frame.
+  void refuse_frame_numbers() const {
+    for (const std::string& name : names_) {
+      if (name.starts_with("frame") || name.ends_with("frame") || name == "first" ||
+          name == "start" || name == "time") {
+        throw std::invalid_argument("a list cannot have the column " + io::excerpt(name) +
+                                    ": every box is on the first frame, which --first chooses");
+      }
+    }
+  }
+
+  Row read(std::string_view line) const {
+    Fields fields = io::split_fields(line, separator_);
+    if (fields.size() > names_.size())
+      throw std::invalid_argument("it has more fields than the header");
+    fields.resize(names_.size());
+    return make_row(fields[video_],
+                    columns_ ? columns_->read(fields) : io::parse_region(fields[box_]),
+                    label_ < fields.size() ? fields[label_] : "");
+  }
+
+ private:
+  Header(const Fields& headings, char separator)
+      : separator_(separator), names_(headings), columns_(io::BoxColumns::of(headings)) {
+    std::ranges::transform(names_, names_.begin(), io::plain_name);
+    video_ = column({"video", "videopath", "videofile", "path", "filepath", "file", "filename",
+                     "folder", "clip", "input", "sequence"});
+    label_ = column({"label", "class"});
+    // The plain name of "box" is empty, as is that of a column without a heading.
+    const auto is_box = [](const std::string& heading) {
+      return io::lower_case(heading) == "box" || io::lower_case(heading) == "bbox";
+    };
+    box_ = std::ranges::find_if(headings, is_box) - headings.begin();
+  }
+
+  // Of the first of these names that there is, or else past the last column.
+  size_t column(std::initializer_list<std::string_view> wanted) const {
+    const auto* const name = std::ranges::find_first_of(wanted, names_);
+    return name == wanted.end() ? names_.size() : std::ranges::find(names_, *name) - names_.begin();
+  }
+
+  char separator_;
+  Fields names_;
+  std::optional<io::BoxColumns> columns_;
+  size_t video_, label_, box_;
+};
+
+// The video, the box in one, four or eight fields, and perhaps a label. A label that is a number
+// could as well be the end of the box, so it needs a header.
+std::optional<Row> plain_row(Fields fields) {
+  std::string label;
+  if (fields.size() > 2 && !io::parse_number(fields.back())) {
+    label = fields.back();
+    fields.pop_back();
+  }
+  if (fields.size() < 2) return std::nullopt;
+  io::Region region = {};
+  try {
+    region = fields.size() == 2 ? io::parse_region(fields[1])
+                                : io::parse_region(std::span(fields).subspan(1));
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
+  return make_row(fields[0], region, label);
+}
+
+Row plain_row(std::string_view line) {
+  for (const char separator : kSeparators) {
+    if (const std::optional<Row> row = plain_row(fields_or_none(line, separator))) return *row;
+  }
+  throw std::invalid_argument(io::excerpt(line) +
+                              " is not video,x,y,w,h and perhaps a label in words, nor a header "
+                              "with those names");
+}
+
+bool holds_no_row(std::string_view line) {
+  const bool comment = line == "#" || line.starts_with("# ") || line.starts_with("##");
+  return comment || line.starts_with("sep=") ||
+         line.find_first_not_of(",;\" \t") == std::string::npos;
+}
+
+bool is_title(const io::Line& line) {
+  try {
+    plain_row(line.text);
+    return false;
+  } catch (const std::invalid_argument&) {
+    return !Header::of(line.text);
+  }
+}
+
+}  // namespace
+
+std::vector<Row> parse_batch_list(std::span<const io::Line> lines) {
+  const auto first = std::ranges::find_if_not(lines, is_title);
+  if (first != lines.end() && Header::of(first->text)) lines = {first, lines.end()};
+  std::optional<Header> header;
+  std::vector<Row> rows;
+  for (const io::Line& line : lines) {
+    try {
+      if (std::optional<Header> next = Header::of(line.text)) {
+        next->refuse_frame_numbers();
+        header = std::move(next);
+      } else if (!holds_no_row(line.text)) {
+        rows.push_back(header ? header->read(line.text) : plain_row(line.text));
+        rows.back().line = line.number;
+      }
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument("line " + std::to_string(line.number) + ": " + error.what());
+    }
+  }
+  if (rows.empty()) throw std::invalid_argument("it lists no videos");
+  return rows;
+}
+
+}  // namespace faf::jobs
