@@ -1,0 +1,89 @@
+// Text files of rows: lines, fields, boxes, box files and the batch list.
+#include <algorithm>
+#include <cmath>
+
+#include "tests/fuzz/target.h"
+#include "tools/io/box_file.h"
+#include "tools/jobs/batch_list.h"
+
+namespace faf::fuzz {
+namespace {
+
+std::vector<std::string> seeds() {
+  using namespace std::string_literals;
+  return {"10,20,30,40\n11.5\t-2e1\t30\t40\r\n\n[1 2 3 4]\nNaN\n",
+          "\xef\xbb\xbfsep=;\nMy boxes\nframe;xmin;ymin;xmax;ymax\n0;1,5;2;30;40\n1;;;;\n",
+          "# cx,cy,width,height\n50,60,10,20\n#N/A,NA,null,None\n",
+          "10,20,40,20,40,30,10,30\nm5,6,4,3,1,2,2,3\n0\n",
+          "\xff\xfe"
+          "1\0,\0"
+          "2\0,\0"
+          "3\0,\0"
+          "4\0\n\0"s,
+          "a.mp4,1,2,3,4\n\"b, \"\"c\"\".mp4\",1,2,3,4,red car\n# note\nd e\t1\t2\t3\t4\n",
+          "Title\nlabel;Video;x;y;w;h\ncar;a.mp4;1,5;2;3;4\n;;;\npath,box\nb,\"1,2,3,4\"\n"};
+}
+
+bool same(float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
+bool same(const Box& a, const Box& b) {
+  return same(a.x, b.x) && same(a.y, b.y) && same(a.w, b.w) && same(a.h, b.h);
+}
+
+std::string in_quotes(std::string_view field) {
+  std::string text = "\"";
+  for (const char c : field) text.append(c == '"' ? 2 : 1, c);
+  return text + '"';
+}
+
+void check_line(const std::string& line) {
+  require(!line.empty() && io::trimmed(line) == line, "a line is trimmed, and not blank");
+  require(line.find_first_of("\r\n") == std::string::npos, "a line has no break");
+  if (const auto fields = attempt([&] { return io::split_fields(line); })) {
+    std::string again;
+    for (const std::string& field : *fields) again += in_quotes(field) + ',';
+    require(io::split_fields(again) == *fields, "quoted fields read back");
+  }
+  if (const auto box = attempt([&] { return io::parse_box(line); }))
+    require(same(io::parse_box(io::to_text(*box)), *box), "a box reads back");
+}
+
+bool run_box_file(std::span<const io::Line> lines) {
+  const auto regions = attempt([&] { return io::parse_regions(lines); });
+  if (regions) require(regions->size() <= lines.size(), "a line gives at most one box");
+  return regions && !regions->empty();
+}
+
+bool run_batch_list(std::span<const io::Line> lines) {
+  const auto rows = attempt([&] { return jobs::parse_batch_list(lines); });
+  if (!rows) return false;
+  std::vector<io::Line> clean = {{1, "video,x,y,w,h,label"}};
+  for (const jobs::Row& row : *rows) {
+    require(!row.video.empty() && row.box.w > 0 && row.box.h > 0, "a row has a video and a box");
+    clean.push_back(
+        {row.line, in_quotes(row.video) + ',' + io::to_text(row.box) + ',' + in_quotes(row.label)});
+  }
+  const auto same_row = [](const jobs::Row& a, const jobs::Row& b) {
+    return a.line == b.line && a.video == b.video && same(a.box, b.box) && a.label == b.label;
+  };
+  require(std::ranges::equal(jobs::parse_batch_list(clean), *rows, same_row), "a list reads back");
+  return true;
+}
+
+bool run(const std::string& input) {
+  const auto lines = attempt([&] { return io::split_lines(input); });
+  if (!lines) return false;
+  size_t last = 0;
+  for (const io::Line& line : *lines) {
+    require(line.number > last, "line numbers rise");
+    last = line.number;
+    check_line(line.text);
+  }
+  const bool boxes = run_box_file(*lines);
+  return run_batch_list(*lines) || boxes;
+}
+
+const bool kAdded = add_target("tables", {seeds, run, 5000});
+
+}  // namespace
+}  // namespace faf::fuzz
