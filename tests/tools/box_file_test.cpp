@@ -40,6 +40,7 @@ TEST_CASE("a box file reads the same however it was saved") {
 TEST_CASE("a box file that could be misread is refused with its line") {
   using doctest::Contains;
   CHECK_THROWS_WITH(boxes_in("1,2,3,4px\n1,2,3,4"), Contains("line 1: the box '1,2,3,4px'"));
+  CHECK_THROWS_WITH(boxes_in("#REF!,2,3,4\n1,2,3,4"), Contains("line 1: the box '#REF!"));
   CHECK_THROWS_WITH(boxes_in("1|2|3|4\n1,2,3,4"), Contains("line 1: the box '1|2|3|4'"));
   CHECK_THROWS_WITH(boxes_in("1,2,3,4\n\nlost\n"), Contains("line 3: the box 'lost'"));
   CHECK_THROWS_WITH(boxes_in("a,b,c,d\n1,2,3,4"), Contains("'a,b,c,d' does not name the columns"));

@@ -12,10 +12,18 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-// A row of data, if only a mistyped one, starts like a number.
-bool starts_like_data(std::string_view line) {
+// A row of data, if only a mistyped one, starts like a number or has several.
+bool looks_like_data(std::string_view line, const Fields& fields) {
   const size_t first = line.find_first_not_of("\"[(+-. ");
-  return first != std::string::npos && std::isdigit(static_cast<unsigned char>(line[first])) != 0;
+  const auto is_number = [](const std::string& field) { return parse_number(field).has_value(); };
+  return (first != std::string::npos && std::isdigit(line[first] & 0xff) != 0) ||
+         std::ranges::count_if(fields, is_number) >= 3;
+}
+
+// As opposed to a spreadsheet's error, such as #N/A or #DIV/0!.
+bool is_comment(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find_first_of(",; \t"));
+  return line.starts_with('#') && word != "#N/A" && !word.ends_with('!') && !word.ends_with('?');
 }
 
 bool is_region(const Fields& fields) {
@@ -31,7 +39,7 @@ bool is_region(const Fields& fields) {
 class Table {
  public:
   void take(std::string_view line) {
-    const bool comment = line.starts_with('#') && !line.starts_with("#N/A");
+    const bool comment = is_comment(line);
     if (line.find_first_not_of(",;\" \t") == std::string::npos) return;
     if (comment && !regions.empty()) return;
     if (regions.empty() && take_preamble(line, comment)) return;
@@ -52,7 +60,7 @@ class Table {
   bool take_preamble(std::string_view line, bool comment) {
     if (line.starts_with("sep=")) return true;  // Excel's.
     const Fields fields = split_fields(line.substr(comment ? 1 : 0));
-    if (!comment && (header_ || starts_like_data(line) || is_region(fields))) return false;
+    if (!comment && (header_ || looks_like_data(line, fields) || is_region(fields))) return false;
     if (const std::optional<BoxColumns> header = BoxColumns::of(fields)) {
       header_ = header;
       frame_column_ = std::ranges::find(fields, "frame", plain_name) - fields.begin();
