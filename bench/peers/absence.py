@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from alter import AFTER, ALTERATIONS, Clip, write_altered
-from trackers import Track, frames_of, overlaps, run_faftrack, run_opencv, sequences_in, truth_of
+from alter import AFTER, ALTERATIONS, write_altered
+from trackers import Track, open_clip, run_faftrack, run_opencv, sequences_in
 
 RETURN_FRAMES = 15
 LEAST_FRAMES = 60
@@ -19,8 +18,8 @@ BINS = np.linspace(0, 1, 11)
 Runner = Callable[[Path], Track]
 
 
-def make_cases(sequences: list[Path], seed: int, folder: Path) -> None:
-    clips = {s.name: Clip(frames_of(s), truth_of(s)) for s in sequences}
+def make_cases(binary: Path, sequences: list[Path], seed: int, folder: Path) -> None:
+    clips = {s.name: open_clip(binary, s) for s in sequences}
     rng = np.random.default_rng(seed)
     for name, clip in clips.items():
         others = [other for other in clips.values() if other is not clip]
@@ -28,38 +27,32 @@ def make_cases(sequences: list[Path], seed: int, folder: Path) -> None:
             write_altered(kind, clip, others[rng.integers(len(others))], rng, folder / kind / name)
 
 
-def absence_figures(tracks: dict[Path, Track]) -> tuple[float, float]:
+def absence_figures(binary: Path, tracks: dict[Path, Track]) -> str:
     """The share of absent frames called lost, and of cases that are back on the target in time."""
     lost, back = [], []
     for case, track in tracks.items():
-        truth = truth_of(case)
-        lost += [*track.lost[truth[:, 2] == 0]]
-        on_target = (overlaps(track.boxes, truth) > 0.5) & ~track.lost
+        lost += [*track.lost[open_clip(binary, case).truth[:, 2] == 0]]
+        on_target = (track.overlaps > 0.5) & ~track.lost
         back.append(on_target[-AFTER:][:RETURN_FRAMES].any())
-    return float(np.mean(lost)), float(np.mean(back))
+    return f"{np.mean(lost):.0%} / {np.mean(back):.0%}"
 
 
 def outcomes(
     tracks: dict[Path, Track],
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
     """For each later frame: its score, whether the box is right, and whether it is lost."""
-    rows = [
-        (t.scores[1:], overlaps(t.boxes, truth_of(s))[1:] > 0.5, t.lost[1:])
-        for s, t in tracks.items()
-    ]
+    rows = [(t.scores[1:], t.overlaps[1:] > 0.5, t.lost[1:]) for t in tracks.values()]
     scores, right, lost = map(np.concatenate, zip(*rows, strict=True))
     return scores, right, lost
 
 
-def report(name: str, run: Runner, sequences: list[Path], cases: Path, figure: Figure) -> None:
-    altered = {case: run(case) for kind in ALTERATIONS for case in sequences_in(cases / kind)}
+def report(
+    binary: Path, name: str, run: Runner, sequences: list[Path], cases: Path, figure: Figure
+) -> None:
+    by_kind = [{case: run(case) for case in sequences_in(cases / kind)} for kind in ALTERATIONS]
+    altered = {case: track for tracks in by_kind for case, track in tracks.items()}
     whole = {sequence: run(sequence) for sequence in sequences}
-    groups: dict[str, dict[Path, Track]] = defaultdict(dict)
-    for case, track in altered.items():
-        groups[case.parent.name][case] = track
-    cells = [
-        "{:.0%} / {:.0%}".format(*absence_figures(tracks)) for tracks in (*groups.values(), altered)
-    ]
+    cells = [absence_figures(binary, tracks) for tracks in (*by_kind, altered)]
     _, right, lost = outcomes(whole)
     cells.append(f"{lost[right].mean():.1%}")
 
@@ -80,14 +73,12 @@ def main() -> None:
     parser.add_argument("--nanotrack", type=Path, help="the folder of its models; adds it and CSRT")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    sequences = sequences_in(arguments.sequences)
+    binary, sequences = arguments.build / "faftrack", sequences_in(arguments.sequences)
     if len(sequences) < 2:
         parser.error(f"{arguments.sequences} needs two sequences with a groundtruth_rect.txt")
 
     def ours(*flags: str) -> Runner:
-        return lambda sequence: run_faftrack(
-            arguments.build / "faftrack", sequence, ["--threads=1", *flags]
-        )
+        return lambda sequence: run_faftrack(binary, sequence, ["--threads=1", *flags])
 
     runners = {
         "FAF": ours(),
@@ -95,8 +86,8 @@ def main() -> None:
         "Histogram": ours("--model=histogram"),
     }
     if arguments.nanotrack:
-        runners["NanoTrack"] = lambda sequence: run_opencv(arguments.nanotrack, sequence)
-        runners["CSRT"] = lambda sequence: run_opencv(None, sequence)
+        runners["NanoTrack"] = lambda sequence: run_opencv(binary, sequence, arguments.nanotrack)
+        runners["CSRT"] = lambda sequence: run_opencv(binary, sequence, None)
     figure = Figure((5.2, 4.4), layout="constrained")
     axes = figure.add_subplot(
         xlabel="Score", ylabel="Share of boxes that overlap the target by half"
@@ -105,9 +96,9 @@ def main() -> None:
     print(f"| Tracker | {' | '.join(ALTERATIONS)} | All | Lost though right | Calibration error |")
     print("|---" + "|--:" * (len(ALTERATIONS) + 3) + "|")
     with tempfile.TemporaryDirectory() as folder:
-        make_cases(sequences, arguments.seed, Path(folder))
+        make_cases(binary, sequences, arguments.seed, Path(folder))
         for name, run in runners.items():
-            report(name, run, sequences, Path(folder), figure)
+            report(binary, name, run, sequences, Path(folder), figure)
     axes.legend()
     figure.savefig(arguments.build / "calibration.png", dpi=110)
 

@@ -9,17 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from trackers import Boxes
+from trackers import Boxes, Clip
 
 Pixels = NDArray[np.uint8]
 AFTER = 30  # Frames kept from the return on.
 _SLIDE = 6  # Frames that a panel or the camera takes to move.
-
-
-@dataclass
-class Clip:
-    frames: list[Path]
-    truth: Boxes
 
 
 @dataclass
@@ -34,14 +28,14 @@ class Event:
 
     def __post_init__(self) -> None:
         self.choice = self.rng.random(2)
+        self.size = self.image(0).shape[1::-1]
 
-    def image(self, number: int, of_other: bool = False) -> Pixels:
-        first = read(self.clip.frames[0]) if of_other else None
-        frames = (self.other if of_other else self.clip).frames
-        image = read(frames[number % len(frames)])
-        return (
-            image if first is None else np.asarray(cv2.resize(image, first.shape[1::-1]), np.uint8)
-        )
+    def image(self, number: int) -> Pixels:
+        return read(self.clip.frames[number])
+
+    def other_image(self, number: int) -> Pixels:
+        image = read(self.other.frames[number % len(self.other.frames)])
+        return np.asarray(cv2.resize(image, self.size), np.uint8)
 
 
 Altered = tuple[Pixels, Boxes | None]  # A frame, and the box if the target is in it.
@@ -51,10 +45,10 @@ def read(path: Path) -> Pixels:
     return np.asarray(cv2.imread(str(path)), np.uint8)
 
 
-def _shift_elsewhere(event: Event, size: tuple[int, ...]) -> NDArray[np.int64]:
+def _shift_elsewhere(event: Event) -> NDArray[np.int64]:
     """Takes the returning target to the far side of the frame, clear of the borders."""
     box = event.clip.truth[event.end]
-    room = (size - box[2:]).clip(0)
+    room = (event.size - box[2:]).clip(0)
     shares = np.where(box[:2] < room / 2, 0.7 + 0.25 * event.choice, 0.3 - 0.25 * event.choice)
     return np.asarray(room * shares - box[:2], np.int64)
 
@@ -74,9 +68,9 @@ def panel(event: Event, number: int) -> Altered:
     if event.start - _SLIDE <= number < event.end:
         size = (1.6 * box[2:]).astype(int) + 2
         corner = box[:2] - 0.3 * box[2:] - [size[0] * max(event.start - number, 0) / _SLIDE, 0]
-        picture = cv2.resize(event.image(0, of_other=True), size)
+        picture = cv2.resize(event.other_image(0), size)
         place = np.array([[1, 0, corner[0]], [0, 1, corner[1]]])
-        cv2.warpAffine(picture, place, image.shape[1::-1], image, borderMode=cv2.BORDER_TRANSPARENT)
+        cv2.warpAffine(picture, place, event.size, image, borderMode=cv2.BORDER_TRANSPARENT)
     return image, None if event.start <= number < event.end else box
 
 
@@ -84,7 +78,7 @@ def leaves(event: Event, number: int) -> Altered:
     """The camera pans until the target is out of view. It comes back elsewhere."""
     image, box = event.image(number), event.clip.truth[number]
     if number >= event.end:
-        shift = _shift_elsewhere(event, image.shape[1::-1])
+        shift = _shift_elsewhere(event)
         return np.roll(image, shift[::-1], (0, 1)), box + np.pad(shift, (0, 2))
     width = image.shape[1]
     direction = -1 if event.clip.truth[event.start, 0] < width / 2 else 1
@@ -92,15 +86,16 @@ def leaves(event: Event, number: int) -> Altered:
     pan = direction * needed * np.clip(1 - (event.start - number) / (3 * _SLIDE), 0, 1)
     place = np.array([[1, 0, pan], [0, 1, 0]])
     # The view that opens up is other footage, as this clip's would show the target again.
-    scene = event.image(number, of_other=True)
-    cv2.warpAffine(image, place, image.shape[1::-1], scene, borderMode=cv2.BORDER_TRANSPARENT)
+    scene = event.other_image(number)
+    cv2.warpAffine(image, place, event.size, scene, borderMode=cv2.BORDER_TRANSPARENT)
     return scene, None if number >= event.start else box + np.array([pan, 0, 0, 0])
 
 
 def cut(event: Event, number: int) -> Altered:
     """Other footage, and then this clip from where it has got to."""
-    absent = event.start <= number < event.end
-    return event.image(number, of_other=absent), None if absent else event.clip.truth[number]
+    if event.start <= number < event.end:
+        return event.other_image(number), None
+    return event.image(number), event.clip.truth[number]
 
 
 ALTERATIONS: dict[str, Callable[[Event, int], Altered]] = {

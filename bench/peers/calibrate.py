@@ -33,7 +33,7 @@ def main() -> None:
     sequences = sequences_in(arguments.sequences)
     columns = []
     with tempfile.TemporaryDirectory() as folder:
-        make_cases(sequences, 0, Path(folder))
+        make_cases(arguments.faftrack, sequences, 0, Path(folder))
         # One alteration of each, so that absence is not most of the footage.
         for first, kind in enumerate(ALTERATIONS):
             sequences = sequences + sequences_in(Path(folder, kind))[first :: len(ALTERATIONS)]

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from safetensors.numpy import load_file
 
 from engines import ENGINES, time_engine
-from graph import Floats, Graph, atom_graph, model_graph
-from trackers import run_faftrack, run_opencv, sequences_in, success_auc, truth_of
+from graph import Floats, Graph, atom_graph
+from trackers import run_faftrack, run_opencv, sequences_in
 
 ROUNDS = 3
 CROP_SIDE = 256  # The default preset's, on which `make bench` times the network.
@@ -45,7 +46,7 @@ def _our_network(build: Path, extent: str, cores: int) -> float:
 
 
 def compare_networks(build: Path, model: Path) -> None:
-    ours, atom = model_graph(model, CROP_SIDE), atom_graph()
+    ours, atom = Graph(load_file(model), CROP_SIDE), atom_graph()
     expected = _in_new_process("ONNX Runtime", ours, 1)[1]
     times: dict[str, list[float]] = defaultdict(list)
     for _ in range(ROUNDS):
@@ -71,17 +72,17 @@ def compare_trackers(build: Path, folder: Path, nanotrack: Path) -> dict[str, tu
     """Each tracker's mean AUC and milliseconds a frame. They take turns, sequence by sequence."""
     aucs: dict[str, list[float]] = defaultdict(list)
     seconds: dict[str, float] = defaultdict(float)
-    frames = 0
+    binary, frames = build / "faftrack", 0
     for sequence in sequences_in(folder):
-        truth, tracks = truth_of(sequence), {}
+        tracks = {}
         for name, (cores, flags) in OURS.items():
             os.sched_setaffinity(0, CORES[:cores])
-            tracks[name] = run_faftrack(build / "faftrack", sequence, flags)
-        tracks["NanoTrack"] = run_opencv(nanotrack, sequence)
-        tracks["CSRT"] = run_opencv(None, sequence)
-        frames += len(truth)
+            tracks[name] = run_faftrack(binary, sequence, flags)
+        tracks["NanoTrack"] = run_opencv(binary, sequence, nanotrack)
+        tracks["CSRT"] = run_opencv(binary, sequence, None)
+        frames += len(tracks["CSRT"].scores)
         for name, track in tracks.items():
-            aucs[name].append(success_auc(track.boxes, truth))
+            aucs[name].append(track.auc)
             seconds[name] += track.seconds
     return {name: (float(np.mean(aucs[name])), 1000 * seconds[name] / frames) for name in aucs}
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
 
 Floats = NDArray[np.float32]
 Octaves = dict[str, str]  # A node's name for "h", and perhaps one for "l".
@@ -50,7 +48,7 @@ class Graph:
         nodes = []
         for node in self.nodes:
             made = helper.make_node(node.op, node.inputs, [node.name])
-            pads = [(node.size - 1) // 2 if node.size % 2 else 0] * 4
+            pads = [(node.size - 1) // 2] * 4
             window = {"kernel_shape": [node.size] * 2, "strides": [node.stride] * 2, "pads": pads}
             made.attribute.extend(helper.make_attribute(*it) for it in window.items() if node.size)
             nodes.append(made)
@@ -108,10 +106,6 @@ class Graph:
         if f"{name}.shortcut.bias" in self.tensors:
             x = self._layer(f"{name}.shortcut", x, stride)
         return self._relu({side: self._node("Add", [y[side], x[side]]) for side in y})
-
-
-def model_graph(path: Path, side: int) -> Graph:
-    return Graph(load_file(path), side)
 
 
 def atom_graph() -> Graph:

@@ -126,6 +126,9 @@ def tc128_sequence(folder):
 def test_tc128_takes_the_stated_frames(data, out):
     tc128_sequence(data / "Temple-color-128/Ball_ce1")
     assert followed(data, out) == ("TC-128", {"Ball_ce1": 6})
+    clip = json.loads(run(FAFTRACK, "eval", data, "--describe").stdout)
+    assert [path[-8:] for path in clip["frames"]] == [f"000{n}.jpg" for n in range(3, 9)]
+    assert (clip["name"], clip["boxes"]) == ("Ball_ce1", truth(6))
 
 
 def test_uav123_and_its_variants(data, out):

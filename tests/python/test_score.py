@@ -156,7 +156,8 @@ def figures(ours):
 def test_otb_rules_for_the_first_frame_and_for_empty_rows(tmp_path):
     write_rows(tmp_path / "truth.txt", [BOX, BOX, BOX, [0, 0, 0, 0], NAN, BOX])
     write_rows(tmp_path / "found.txt", [shifted(90), shifted(20), shifted(21), BOX, BOX, NAN])
-    (ours,) = score(tmp_path / "truth.txt", tmp_path / "found.txt")
+    (ours,) = score(tmp_path / "truth.txt", tmp_path / "found.txt", "--overlaps")
+    assert ours["by_sequence"]["truth"]["overlaps"] == [approx([1, 80 / 120, 79 / 121, 0, 0, 0])]
     assert figures(ours) == approx(((20 + 14 + 14) / 21 / 6, 4 / 6, 4 / 6))
 
 

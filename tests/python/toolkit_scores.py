@@ -56,7 +56,7 @@ def vot_binary(results):
 
 if __name__ == "__main__":
     sys.addaudithook(stay_offline)
-    os.environ["MPLBACKEND"] = "agg"
+    os.environ.update(MPLBACKEND="agg", NUMBA_OPT="0")  # Compiling takes longer than running.
     with contextlib.redirect_stdout(sys.stderr):
         answers = [globals()[name](*arguments) for name, *arguments in json.loads(sys.argv[1])]
     print(json.dumps(answers))

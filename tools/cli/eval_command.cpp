@@ -15,7 +15,7 @@ struct Arguments {
   eval::Choice choice;
   int runs = 1;
   std::string toolkit = "pysot";
-  bool json = false;
+  bool json = false, describe = false;
   jobs::Selection selection;
   TrackerFlags tracker;
 };
@@ -49,6 +49,7 @@ void run(const Arguments& arguments) {
     throw io::file_error(arguments.dataset, "it holds no sequences with frames and ground truth");
   const eval::Evaluation evaluation(dataset, arguments.out, arguments.runs, arguments.toolkit);
   if (!arguments.selection.list) announce(dataset);
+  if (arguments.describe) return evaluation.describe();
   evaluation.run(setup, arguments.selection);
   if (!arguments.selection.is_whole_run()) return;
   say("Results", evaluation.folder());
@@ -75,6 +76,8 @@ void add_eval_command(CLI::App& app) {
       ->check(CLI::IsMember({"pysot", "pytracking", "got10k"}))
       ->capture_default_str();
   command.add_flag("--json", arguments->json, "Print the scores as `score --json` does");
+  command.add_flag("--describe", arguments->describe,
+                   "Only print each sequence's frames and truth, as a line of JSON");
   add_dataset_flags(command, arguments->choice);
   jobs::add_flags(command, arguments->selection);
   arguments->tracker.add_to(command);

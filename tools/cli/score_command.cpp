@@ -11,7 +11,7 @@ struct Arguments {
   std::string truth;
   std::vector<std::string> results;
   eval::Choice choice;
-  bool json = false, common = false, drop_absent = false;
+  bool json = false, overlaps = false, common = false, drop_absent = false;
   std::string html;
 };
 
@@ -33,7 +33,8 @@ void run(const Arguments& arguments) {
   const eval::Scores scores = eval::score(dataset, all, arguments.drop_absent);
   if (!arguments.html.empty()) io::write_file(arguments.html, eval::html_report(scores));
   announce(dataset);
-  io::write_file("-", arguments.json ? eval::summary_json(scores) : eval::summary_table(scores));
+  io::write_file("-", arguments.json ? eval::summary_json(scores, arguments.overlaps)
+                                     : eval::summary_table(scores));
 }
 
 }  // namespace
@@ -45,6 +46,8 @@ void add_score_command(CLI::App& app) {
       ->required();
   command.add_option("RESULTS", arguments->results, "A folder for each tracker")->required();
   command.add_flag("--json", arguments->json, "Print an array, with an object for each tracker");
+  command.add_flag("--overlaps", arguments->overlaps, "Add every frame's overlap to the JSON")
+      ->needs("--json");
   command.add_option("--html", arguments->html, "Write a report with plots")->type_name("FILE");
   command.add_flag("--common", arguments->common,
                    "Score only the sequences that every tracker has results for");

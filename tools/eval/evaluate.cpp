@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "tools/eval/annotations.h"
+#include "tools/eval/summary.h"
 #include "tools/eval/trial.h"
 #include "tools/eval/zip.h"
+#include "tools/io/interrupt.h"
 #include "tools/io/output_file.h"
 
 namespace faf::eval {
@@ -87,7 +89,7 @@ void Evaluation::do_job(size_t job, track::Setup setup, size_t steps,
                         const jobs::Step& step) const {
   const Sequence& sequence = sequence_of(job);
   const bool resets = dataset_.benchmark == Benchmark::kVot;
-  Clip clip = open_clip(sequence, toolkit_ != "got10k");
+  Clip clip = clip_of(sequence);
   const size_t frames = clip.frames.paths.size();
   if (resets && clip.truth.regions.size() != frames)
     throw io::file_error(sequence.truth, "resets need a row for every frame");
@@ -101,6 +103,13 @@ void Evaluation::do_job(size_t job, track::Setup setup, size_t steps,
   const Files files = files_of(job);
   if (!files.seconds.empty()) io::write_file(files.seconds, trial.seconds);
   io::write_file(files.rows, trial.rows);
+}
+
+void Evaluation::describe() const {
+  for (const Sequence& sequence : dataset_.sequences) {
+    io::throw_if_interrupted();
+    io::write_file("-", clip_json(spelling(sequence, toolkit_), clip_of(sequence)));
+  }
 }
 
 void Evaluation::run(const track::Setup& setup, const jobs::Selection& selection) const {

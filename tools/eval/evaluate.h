@@ -16,6 +16,8 @@ class Evaluation {
 
   const fs::path& folder() const { return folder_; }
 
+  // Prints what would be tracked, and throws at a broken sequence.
+  void describe() const;
   // Does the selection's jobs that are not finished. Throws at the end if any failed.
   void run(const track::Setup& setup, const jobs::Selection& selection) const;
   // Once all are finished: the archive for the benchmark's server, if it has one.
@@ -26,6 +28,7 @@ class Evaluation {
     fs::path rows, seconds;  // Not every run has times.
   };
 
+  Clip clip_of(const Sequence& sequence) const { return open_clip(sequence, toolkit_ != "got10k"); }
   Files files_of(size_t job) const;
   const Sequence& sequence_of(size_t job) const { return dataset_.sequences[job / runs_]; }
   size_t job_count() const { return dataset_.sequences.size() * runs_; }

@@ -213,6 +213,7 @@ Tally tally(std::vector<Step> steps, const Truth& truth, Size frame, const Rules
       step.region = steps[i - 1].region;
     if (step.mark == Step::Mark::kStart) step.region = region;
     const Errors errors = judge(step, region, truth.hidden[i], frame, protocol);
+    sums.overlaps.push_back(errors.overlap);
     if (protocol == Protocol::kResets) extend(sums.segments, step.mark, errors.overlap);
     if (protocol == Protocol::kGot10k && (i == 0 || truth.hidden[i])) continue;
     if (rules.drop_absent && (truth.hidden[i] || !region.has_area())) continue;

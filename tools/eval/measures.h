@@ -41,6 +41,7 @@ struct Tally {
   Curve success, precision, normalised;
   double frames = 0;
   double overlap_sum = 0;
+  std::vector<double> overlaps = {};  // Of every row, counted or not.
   std::vector<Segment> segments = {};
 };
 

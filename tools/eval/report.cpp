@@ -152,12 +152,12 @@ class Page {
     std::string table = "<div class='wide'><table><thead>" +
                         (order_.size() > 1 ? groups + "</tr>" : "") + headings +
                         "</tr></thead><tbody>\n";
-    for (size_t i = 0; i < scores_.frames.size(); ++i) {
+    for (size_t i = 0; i < scores_.dataset.sequences.size(); ++i) {
       const auto figures_of = [i](const TrackerScores& tracker) -> auto& {
         return tracker.by_sequence[i];
       };
-      table +=
-          row_head(scores_.dataset.sequences[i].name) + cell(std::to_string(scores_.frames[i]));
+      table += row_head(scores_.dataset.sequences[i].name) +
+               cell(std::to_string(order_[0]->tallies[i][0].overlaps.size()));
       for (const Measure& measure : measures) {
         for (const TrackerScores* tracker : order_)
           table += cell(figure_text(figures_of(*tracker), measure),

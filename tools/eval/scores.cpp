@@ -7,8 +7,6 @@
 namespace faf::eval {
 namespace {
 
-using Tallies = std::vector<std::vector<Tally>>;  // By sequence, then by run.
-
 void check_complete(const Dataset& dataset, const Run& run) {
   std::vector<std::string> missing;
   for (const Sequence& sequence : dataset.sequences) {
@@ -73,11 +71,10 @@ Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Si
   return tally(std::move(steps), truth, frame, rules);
 }
 
-TrackerScores sum_up(const Results& results, const Tallies& tallies, const Rules& rules) {
-  TrackerScores scores = {results, {}, {}, {}};
+void sum_up(TrackerScores& scores, const Rules& rules) {
   std::vector<const Tally*> all;
-  std::vector<std::vector<const Tally*>> by_run(results.runs.size());
-  for (const std::vector<Tally>& runs : tallies) {
+  std::vector<std::vector<const Tally*>> by_run(scores.results.runs.size());
+  for (const std::vector<Tally>& runs : scores.tallies) {
     for (size_t run = 0; run < runs.size(); ++run) {
       all.push_back(&runs[run]);
       by_run[run].push_back(&runs[run]);
@@ -86,7 +83,6 @@ TrackerScores sum_up(const Results& results, const Tallies& tallies, const Rules
   }
   for (const std::vector<const Tally*>& run : by_run) scores.by_run.push_back(combine(run, rules));
   scores.overall = combine(all, rules);
-  return scores;
 }
 
 }  // namespace
@@ -110,23 +106,21 @@ Scores score(const Dataset& dataset, std::span<const Results> all, bool drop_abs
   for (const Results& results : all) {
     for (const Run& run : results.runs) check_complete(dataset, run);
   }
-  Scores scores = {dataset, rules_for(dataset, all), {}, {}};
+  Scores scores = {dataset, rules_for(dataset, all), {}};
   scores.rules.drop_absent = drop_absent;
-  std::vector<Tallies> tallies(all.size());
+  for (const Results& results : all) scores.trackers.push_back({results, {}, {}, {}, {}});
   for (const Sequence& sequence : dataset.sequences) {
     io::throw_if_interrupted();
     const Truth truth = read_truth(sequence);
     const Size frame = scores.rules.needs_frame_size() ? frame_size(sequence) : Size{};
-    for (size_t i = 0; i < all.size(); ++i) {
-      std::vector<Tally>& runs = tallies[i].emplace_back();
-      for (const Run& run : all[i].runs)
+    for (TrackerScores& tracker : scores.trackers) {
+      std::vector<Tally>& runs = tracker.tallies.emplace_back();
+      for (const Run& run : tracker.results.runs)
         runs.push_back(
             tally_file(run.files.at(sequence.name), sequence, truth, frame, scores.rules));
     }
-    scores.frames.push_back(static_cast<size_t>(tallies[0].back()[0].frames));
   }
-  for (size_t i = 0; i < all.size(); ++i)
-    scores.trackers.push_back(sum_up(all[i], tallies[i], scores.rules));
+  for (TrackerScores& tracker : scores.trackers) sum_up(tracker, scores.rules);
   return scores;
 }
 

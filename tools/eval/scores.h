@@ -14,12 +14,13 @@ struct TrackerScores {
   Results results;
   Figures overall;
   std::vector<Figures> by_run, by_sequence;
+  std::vector<std::vector<Tally>> tallies;  // By sequence, then by run.
 };
 
 struct Scores {
   Dataset dataset;
   Rules rules;
-  std::vector<size_t> frames;  // Of each sequence.
+
   std::vector<TrackerScores> trackers;
 };
 

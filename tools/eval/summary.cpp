@@ -9,6 +9,13 @@
 namespace faf::eval {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
+// A file name need not be UTF-8.
+std::string line_of(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
 // Lower is better, and unknown is worst.
 double cost(const Figures& figures, const Measure& measure) {
   const double value = figures.values.at(measure.key);
@@ -64,8 +71,7 @@ std::string summary_table(const Scores& scores) {
   return table.str();
 }
 
-std::string summary_json(const Scores& scores) {
-  using Json = nlohmann::ordered_json;
+std::string summary_json(const Scores& scores, bool with_overlaps) {
   const std::vector<Sequence>& sequences = scores.dataset.sequences;
   Json all = Json::array();
   for (const TrackerScores& tracker : scores.trackers) {
@@ -76,14 +82,23 @@ std::string summary_json(const Scores& scores) {
                 {"runs", tracker.by_run.size()}};
     one.update(tracker.overall.values);
     for (const Figures& run : tracker.by_run) one["by_run"].push_back(run.values);
-    for (size_t i = 0; i < sequences.size(); ++i)
-      one["by_sequence"][sequences[i].name] = tracker.by_sequence[i].values;
+    for (size_t i = 0; i < sequences.size(); ++i) {
+      Json& figures = one["by_sequence"][sequences[i].name] = tracker.by_sequence[i].values;
+      if (!with_overlaps) continue;
+      for (const Tally& run : tracker.tallies[i]) figures["overlaps"].push_back(run.overlaps);
+    }
     for (const auto& [name, curve] : tracker.overall.curves)
       one["curves"][name] = {{"step", curve.step}, {"values", curve.values}};
     all.push_back(std::move(one));
   }
-  // A file name need not be UTF-8.
-  return all.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return line_of(all, 1);
+}
+
+std::string clip_json(const std::string& name, const Clip& clip) {
+  Json json = {{"name", name}};
+  for (const fs::path& frame : clip.frames.paths) json["frames"].push_back(frame.string());
+  for (const io::Region& r : clip.truth.regions) json["boxes"].push_back({r.x, r.y, r.w, r.h});
+  return line_of(json, -1);
 }
 
 }  // namespace faf::eval
