@@ -1,12 +1,10 @@
 #include "tools/eval/sequence.h"
 
 #include <algorithm>
-#include <map>
 
 #include "tools/eval/annotations.h"
 #include "tools/eval/zip.h"
 #include "tools/io/box_file.h"
-#include "tools/io/config.h"
 #include "tools/io/frame_order.h"
 #include "tools/io/image.h"
 #include "tools/io/sequence.h"
@@ -18,16 +16,17 @@ std::vector<double> read_numbers(const fs::path& path) {
   return io::naming(path, [&] { return parse_numbers(io::read_lines(path)); });
 }
 
-// VOT's `sequence` or GOT-10k's meta_info.ini.
-std::map<std::string, std::string> properties(const Sequence& sequence) {
-  std::map<std::string, std::string> values;
+// From VOT's `sequence` or GOT-10k's meta_info.ini. Empty if it is not stated.
+std::string property(const Sequence& sequence, std::string_view name) {
   for (const fs::path& path : {sequence.home / "sequence", sequence.home / "meta_info.ini"}) {
     if (sequence.home.empty() || !fs::is_regular_file(path)) continue;
-    for (io::Setting& setting :
-         io::naming(path, [&] { return io::parse_config(io::read_lines(path)); }))
-      values[setting.name] = std::move(setting.value);
+    for (const io::Line& line : io::read_lines(path)) {
+      const size_t mark = line.text.find_first_of("=:");
+      if (mark != std::string::npos && io::trimmed(line.text.substr(0, mark)) == name)
+        return std::string(io::trimmed(line.text.substr(mark + 1)));
+    }
   }
-  return values;
+  return "";
 }
 
 void hide(Truth& truth, const fs::path& path, bool by_zero = false) {
@@ -56,8 +55,7 @@ io::ImageFiles all_frames(const Sequence& sequence) {
   if (sequence.images.empty()) throw io::file_error(sequence.truth, "it has no frames beside it");
   if (sequence.images.extension() == ".zip" && !fs::is_directory(sequence.images))
     return zipped_frames(sequence.images);
-  const fs::path pattern =
-      sequence.layout == Benchmark::kVot ? properties(sequence)["channels.color"] : "";
+  const fs::path pattern = property(sequence, "channels.color");
   if (pattern.empty()) return {io::open_sequence(sequence.images).frames};
   return {
       io::list_frames(sequence.home / (pattern.has_extension() ? pattern.parent_path() : pattern))};
@@ -131,8 +129,9 @@ Truth read_truth(const Sequence& sequence) {
 }
 
 Size frame_size(const Sequence& sequence) {
-  std::map<std::string, std::string> values = properties(sequence);
-  std::string stated = values["resolution"] + ' ' + values["width"] + ' ' + values["height"];
+  std::string stated;
+  for (const char* name : {"resolution", "width", "height"})
+    stated += property(sequence, name) + ' ';
   std::ranges::replace_if(
       stated, [](char c) { return c == '(' || c == ')' || c == ','; }, ' ');
   const std::vector<double> sides =
