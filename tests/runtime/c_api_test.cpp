@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "faf/faf.h"
+#include "tests/runtime/folder.h"
 #include "tests/runtime/light_trackers.h"
 
 namespace faf::film {
@@ -85,14 +86,12 @@ TEST_CASE_FIXTURE(Objects, "C gives the results of C++") {
   const void* bytes = nullptr;
   size_t size = 0;
   faf_state* copy = nullptr;
-  const auto path =
-      std::filesystem::temp_directory_path() / ("faftrack-c-" + std::to_string(getpid()));
+  const Folder temporary;
   ok(faf_state_bytes(state, &bytes, &size));
   ok(faf_state_from_bytes(bytes, size, &copy));
-  ok(faf_state_write(copy, path.c_str()));
+  ok(faf_state_write(copy, temporary.path.c_str()));
   faf_state_free(copy);
-  ok(faf_state_load(path.c_str(), &copy));
-  std::filesystem::remove(path);
+  ok(faf_state_load(temporary.path.c_str(), &copy));
   ok(faf_tracker_remove(tracker, 0));
   ok(faf_tracker_restore(tracker, copy, 0, &target, 1));
   faf_state_free(copy);

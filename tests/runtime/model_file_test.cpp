@@ -67,6 +67,9 @@ TEST_CASE("a damaged model is refused with its cause") {
                 "does not match its bytes");
   check_refusal(Parts().edit("[64,7,7,3]", "[-64,7,7,3]"), "not a whole number");
   check_refusal(Parts().edit(R"("F16")", R"("I16")"), R"(has type "I16")");
+  check_refusal(Parts().edit(R"("F32")", R"("I32")"), "is not of type F16 or F32");
+  check_refusal(Parts().edit("{", "{" + std::string(1 << 20, ' ')),
+                "header is over the limit of 1 MB");
   check_refusal(Parts().edit("[0,256]", "[4,260]"), "overlaps");
   check_refusal(Parts().edit("{", "<"), "not a safetensors file");
   check_refusal(Parts().edit("{", "{,"), "the header is damaged");

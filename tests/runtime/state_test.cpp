@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "runtime/state/state_file.h"
+#include "tests/runtime/folder.h"
 #include "tests/runtime/light_trackers.h"
 
 namespace faf::film {
@@ -43,25 +44,6 @@ struct Forgery {
   }
 
   Bytes bytes;
-};
-
-struct Folder {
-  Folder() {
-    std::string name = fs::temp_directory_path() / "faftrack-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    folder = name;
-    path = folder / "a.state";
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() { fs::remove_all(folder); }
-
-  void put(std::span<const std::byte> bytes) const {
-    std::ofstream(path).write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
-  }
-  auto files() const { return std::distance(fs::directory_iterator(folder), {}); }
-
-  fs::path folder, path;
 };
 
 TEST_CASE("a run that is resumed on every frame equals an unbroken one") {
