@@ -1,0 +1,20 @@
+# The library under ThreadSanitizer, and its memory over many trackers. test_library.py runs both.
+
+# One instruction set keeps the build short, and the kernels quick enough to instrument.
+THREAD_SANITIZER := -g1 -fsanitize=thread -DHWY_COMPILE_ONLY_STATIC \
+  $(if $(findstring x86_64,$(shell $(CXX) -dumpmachine)),-march=haswell -maes)
+$(BUILD)/threaded/%.o: % $(SETTINGS)
+	$(call compile,$(CXX) $(FLAGS) $(THREAD_SANITIZER) $(if $(filter kernels/%,$<),-O2,-O1))
+
+THREADED := $(call objects,threaded,tests/library/threads.cpp runtime/backends/no_cuda.cpp \
+  $(filter-out %/c_api.cpp %/kernels.cpp %/gpu_cache.cpp %/builtin.cpp,$(CORE_SOURCES)))
+$(BUILD)/tests/threads: $(THREADED) $(filter %/gpu_cache.cpp.o %/builtin.cpp.o,$(CORE))
+	$(call link,-fsanitize=thread)
+
+$(BUILD)/tests/leaks: $(call objects,obj,tests/library/leaks.cpp) $(LIBRARY)
+	$(link)
+
+$(BUILD)/tests/cuda-host: $(call objects,obj,$(wildcard tests/reference/*.cpp))
+
+test-programs: $(BUILD)/tests/threads $(BUILD)/tests/leaks
+-include $(wildcard $(THREADED:.o=.d))
