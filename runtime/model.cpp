@@ -23,10 +23,14 @@ Model::Model(weights::ModelFile file) : content_(std::make_shared<Content>(std::
   }
 }
 
-Model Model::builtin() { return Model(weights::ModelFile(weights::builtin_faf_model())); }
+Model Model::builtin() {
+  static const Model model{weights::ModelFile(weights::builtin_faf_model())};
+  return model;
+}
 
 Model Model::builtin_histogram() {
-  return Model(weights::ModelFile(weights::builtin_histogram_model()));
+  static const Model model{weights::ModelFile(weights::builtin_histogram_model())};
+  return model;
 }
 
 Model Model::load(const std::filesystem::path& path) {

@@ -26,7 +26,7 @@ void print_holdings() {
 void churn(const Model& shared, const Frame& frame, int trackers) {
   for (int i = 0; i < trackers; ++i) {
     // Every fourth has a model of its own.
-    const Model model = i % 4 == 3 ? Model::builtin_histogram() : shared;
+    const Model model = i % 4 == 3 ? Model::load("weights/histogram.safetensors") : shared;
     Parameters parameters = light(model);
     parameters.first_newton_steps = parameters.first_cg_steps = 1;
     parameters.augmented_samples = parameters.fused_samples = 0;

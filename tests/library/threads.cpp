@@ -45,7 +45,8 @@ bool trackers_agree() {
   const State states[] = {started(Model::builtin()).save(0),
                           started(Model::builtin_histogram()).save(0)};
   // These are new, so the threads also meet in packing the weights and in hashing them.
-  const Model models[] = {Model::builtin(), Model::builtin_histogram()};
+  const Model models[] = {Model::load("weights/faf.safetensors"),
+                          Model::load("weights/histogram.safetensors")};
   std::vector<Result> paths[kTrackers];
   std::latch ready(kTrackers);
   std::vector<std::jthread> threads(kTrackers);
