@@ -221,6 +221,15 @@ def test_every_toolkits_names_and_runs(folder):
     ]
 
 
+def test_pytrackings_folder_may_hold_several_benchmarks(folder):
+    results = write_results(folder / "atom")
+    write_results(results, ["tpl_Deer"], by=0)
+    for benchmark, auc in {"otb": 62 / 84, "tc128": 20 / 21}.items():
+        (ours,) = score(folder / "truth", results, "--benchmark", benchmark, "--common")
+        assert ours["auc"] == approx(auc)
+    assert ours["sequences"] == 1
+
+
 def test_trackers_are_compared_only_on_the_same_sequences(folder):
     whole, part = write_results(folder / "whole"), write_results(folder / "part", ["Deer"])
     message = refusal(FAFTRACK, "score", folder / "truth", whole, part)

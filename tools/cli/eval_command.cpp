@@ -33,7 +33,7 @@ void report(const eval::Dataset& dataset, const std::filesystem::path& folder, b
     if (json) io::write_file("-", "[]\n");
     return;
   }
-  eval::Results results = eval::find_results(folder, dataset.sequences);
+  eval::Results results = eval::find_results(folder, dataset);
   results.name = "faftrack";
   const eval::Scores scores = eval::score(dataset, {&results, 1});
   io::write_file(folder / "scores.json", eval::summary_json(scores));

@@ -27,7 +27,7 @@ void run(const Arguments& arguments) {
   std::vector<eval::Results> all;
   all.reserve(arguments.results.size());
   for (const std::string& path : arguments.results)
-    all.push_back(eval::find_results(path, dataset.sequences));
+    all.push_back(eval::find_results(path, dataset));
   eval::name_apart(all);
   if (arguments.common) eval::keep_common_sequences(dataset, all);
   const eval::Scores scores = eval::score(dataset, all, arguments.drop_absent);

@@ -24,6 +24,9 @@ constexpr Fact<size_t> kWholeSizes[] = {
     {"UAV123_10fps", 123}, {"UAV20L", 20},      {"NfS 30", 100},           {"NfS 240", 100},
     {"TC-128", 129}};
 
+constexpr Fact<Benchmark> kPrefixes[] = {
+    {"uav_", Benchmark::kUav123}, {"nfs_", Benchmark::kNfs}, {"tpl_", Benchmark::kTc128}};
+
 constexpr Fact<std::array<int, 4>> kLasotTests[] = {
     {"airplane", {1, 9, 13, 15}},     {"basketball", {1, 6, 7, 11}},
     {"bear", {2, 4, 6, 17}},          {"bicycle", {2, 7, 9, 18}},
@@ -100,6 +103,15 @@ std::string title(Benchmark benchmark, const std::string& subset) {
 }
 
 size_t whole_size(const std::string& title) { return look_up(kWholeSizes, title, size_t{0}); }
+
+std::string_view name_prefix(Benchmark benchmark) {
+  const auto* const fact = std::ranges::find(kPrefixes, benchmark, &Fact<Benchmark>::value);
+  return fact == std::end(kPrefixes) ? "" : fact->name;
+}
+
+std::string_view prefix_of(std::string_view name) {
+  return name_prefix(look_up(kPrefixes, name.substr(0, 4), Benchmark::kPlain));
+}
 
 std::set<std::string> lasot_test_names() {
   std::set<std::string> names;

@@ -20,6 +20,10 @@ std::string title(Benchmark benchmark, const std::string& subset);
 // How many sequences a whole download has, or 0 if that is not fixed.
 size_t whole_size(const std::string& title);
 
+// What pytracking puts before the names, as it keeps all benchmarks' results in one folder.
+std::string_view name_prefix(Benchmark benchmark);
+std::string_view prefix_of(std::string_view name);
+
 std::set<std::string> lasot_test_names();
 // The number of the frame on which a part such as "car1_2" starts, at 30 frames a second.
 size_t uav123_first_frame(std::string_view name);

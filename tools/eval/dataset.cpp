@@ -186,10 +186,7 @@ Dataset open_dataset(const fs::path& root, const Choice& choice) {
 }
 
 std::string name_key(const std::string& name) {
-  std::string key = io::lower_case(name);
-  for (const std::string_view prefix : {"uav_", "nfs_", "tpl_"}) {
-    if (key.starts_with(prefix)) key.erase(0, prefix.size());
-  }
+  std::string key = io::lower_case(name.substr(prefix_of(name).size()));
   std::ranges::replace_if(
       key, [](char c) { return c == '_' || c == '.'; }, '-');
   return key == "human4" ? "human4-2" : key;

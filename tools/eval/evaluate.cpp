@@ -35,9 +35,7 @@ std::string spelling(const Sequence& sequence, const std::string& toolkit) {
   }
   if (toolkit != "pytracking") return name;
   if (one_of_two) name[name.size() - 2] = '_';
-  if (sequence.layout == Benchmark::kUav123) return "uav_" + name;
-  if (sequence.layout == Benchmark::kNfs) return "nfs_" + name;
-  return sequence.layout == Benchmark::kTc128 ? "tpl_" + name : name;
+  return std::string(name_prefix(sequence.layout)) + name;
 }
 
 // A cheap guess at the count of frames. A broken sequence is reported by its job.

@@ -59,6 +59,7 @@ struct Measure {
   const char* key;
   const char* label;
   bool lower_is_better = false;
+  int decimals = 3;
 };
 // Those that papers report, the one that ranks trackers first.
 std::vector<Measure> reported_measures(Protocol protocol);

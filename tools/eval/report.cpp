@@ -29,8 +29,9 @@ tbody tr:hover { background: #f3f6f9 }
 .best { font-weight: bold } small { color: #505a66; font-weight: normal }
 th button { all: unset; cursor: pointer } th button:focus-visible { outline: 2px solid }
 [aria-sort=ascending]::after { content: " \2191" } [aria-sort=descending]::after { content: " \2193" }
-.plots { display: flex; flex-wrap: wrap; gap: 1rem; margin-top: 1.5rem }
-figure { margin: 0; flex: 1 1 320px; max-width: 520px } figure a { font-size: 13px; margin-left: 13% }
+.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(320px, 1fr)); gap: 1rem;
+  margin-top: 1.5rem }
+figure { margin: 0;  max-width: 520px } figure a { font-size: 13px; margin-left: 13% }
 @media print { figure a { display: none } }
 </style>
 )";
@@ -133,7 +134,7 @@ class Page {
   // One sequence is too little for an EAO. Beside other trackers, there is room for less.
   std::vector<Measure> sequence_measures() const {
     if (scores_.rules.protocol == Protocol::kResets)
-      return {measures_[1], {"failures", "Failures", true}};
+      return {measures_[1], {"failures", "Failures", true, 1}};
     return {measures_.begin(), order_.size() > 3 ? measures_.begin() + 1 : measures_.end()};
   }
 

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <regex>
 
-#include "tools/eval/dataset.h"
-
 namespace faf::eval {
 namespace {
 
 class Finder {
  public:
-  explicit Finder(std::span<const Sequence> sequences) {
-    for (const Sequence& sequence : sequences) {
+  explicit Finder(const Dataset& dataset) : benchmark_(dataset.benchmark) {
+    for (const Sequence& sequence : dataset.sequences) {
       names_.insert(sequence.name);
       by_key_.emplace(name_key(sequence.name), sequence.name);
     }
@@ -42,6 +40,19 @@ class Finder {
     return by_key_.count(key) == 1 ? by_key_.find(key)->second : "";
   }
 
+  // OTB's Basketball and TC-128's tpl_Basketball may be side by side.
+  std::vector<fs::path> own_files(const Listing& listing) const {
+    std::vector<fs::path> files = listing.files_ending(".txt");
+    if (benchmark_ == Benchmark::kPlain) return files;
+    const auto prefix = [](const fs::path& file) { return prefix_of(file.filename().native()); };
+    const std::string_view own = name_prefix(benchmark_);
+    const std::string_view wanted = std::ranges::count(files, own, prefix) > 0 ? own : "";
+    std::erase_if(files, [&](const fs::path& file) {
+      return prefix(file) != wanted && (prefix(file).empty() || !names_.contains(file.stem()));
+    });
+    return files;
+  }
+
   static void add(Run& run, const std::string& name, const fs::path& file) {
     const auto [place, added] = run.files.emplace(name, file);
     if (added || place->second.stem() == name) return;
@@ -54,7 +65,7 @@ class Finder {
   std::vector<Run> runs_in(const fs::path& folder, const Listing& listing) const {
     static const std::regex numbered(R"((.*)_(\d{3})\.(txt|bin))");
     std::map<std::string, Run> by_number;
-    for (const fs::path& file : listing.files_ending(".txt")) {
+    for (const fs::path& file : own_files(listing)) {
       const std::string name = sequence_named(file.stem());
       if (!name.empty()) add(by_number[""], name, file);
     }
@@ -76,6 +87,7 @@ class Finder {
     return runs;
   }
 
+  Benchmark benchmark_;
   std::set<std::string> names_;
   std::multimap<std::string, std::string> by_key_;
 };
@@ -92,11 +104,12 @@ fs::path Run::usual_path(const std::string& name) const {
   return number.empty() ? folder / (name + ".txt") : folder / name / (name + '_' + number + ".txt");
 }
 
-Results find_results(const fs::path& path, std::span<const Sequence> sequences) {
+Results find_results(const fs::path& path, const Dataset& dataset) {
+  const std::vector<Sequence>& sequences = dataset.sequences;
   if (fs::is_regular_file(path) && sequences.size() == 1)
     return {path.stem(), path, {{path.parent_path(), "", {{sequences[0].name, path}}}}};
   if (!fs::is_directory(path)) throw io::file_error(path, "there is no such folder");
-  Results results = {folder_name(path), path, Finder(sequences).search(path, 0)};
+  Results results = {folder_name(path), path, Finder(dataset).search(path, 0)};
   if (results.runs.empty())
     throw io::file_error(
         path, "it holds no results for these sequences, such as " + sequences[0].name + ".txt");

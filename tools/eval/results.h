@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/eval/sequence.h"
+#include "tools/eval/dataset.h"
 
 namespace faf::eval {
 
@@ -26,7 +26,7 @@ struct Results {
 };
 
 // Throws if there are none, or those of several trackers. A lone sequence's may be one file.
-Results find_results(const fs::path& path, std::span<const Sequence> sequences);
+Results find_results(const fs::path& path, const Dataset& dataset);
 
 // Those that share a name are called by their paths.
 void name_apart(std::span<Results> all);

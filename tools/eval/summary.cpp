@@ -37,7 +37,7 @@ std::vector<const TrackerScores*> ranked(const Scores& scores, const Measure& me
 std::string figure_text(const Figures& figures, const Measure& measure) {
   const double value = figures.values.at(measure.key);
   std::ostringstream text;
-  text << std::fixed << std::setprecision(3) << value;
+  text << std::fixed << std::setprecision(measure.decimals) << value;
   return std::isnan(value) ? "-" : text.str();
 }
 

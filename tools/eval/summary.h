@@ -15,7 +15,7 @@ std::string clip_json(const std::string& name, const Clip& clip);
 
 // The trackers, best first by this measure.
 std::vector<const TrackerScores*> ranked(const Scores& scores, const Measure& measure);
-// With three decimals, or a dash if it is unknown.
+// A dash if it is unknown.
 std::string figure_text(const Figures& figures, const Measure& measure);
 // The lowest and highest of a tracker's runs. Empty for one run.
 std::string spread_text(const TrackerScores& tracker, const Measure& measure);
