@@ -163,4 +163,4 @@ lint: $(TIDIED:%=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run --Werror $(SOURCES)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy tools/python bench
+	$(VENV)/bin/mypy tools/python tools/packaging bench examples

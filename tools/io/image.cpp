@@ -112,7 +112,7 @@ Samples<Sample> load(std::string_view bytes,
 }
 
 int decode_other(std::string_view bytes, Image& image) {
-  const bool pnm = bytes.starts_with('P');
+  const bool pnm = bytes.starts_with("P5") || bytes.starts_with("P6");
   const bool png = bytes.starts_with("\x89PNG");
   int width = 0;
   int height = 0;
