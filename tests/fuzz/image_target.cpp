@@ -1,4 +1,5 @@
 // Image files: the code around the decoders, EXIF orientation, and the reduction of 16 bits.
+#include <stb/stb_image.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -91,12 +92,23 @@ size_t sum_of(const io::Image& image) {
   return sum;
 }
 
+// A large frame within the limit may take seconds, which would stall the search.
+bool is_large(const std::string& bytes) {
+  int width = 0;
+  int height = 0;
+  stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
+                        static_cast<int>(bytes.size()), &width, &height, nullptr);
+  const int64_t across = width;
+  const int64_t down = std::abs(int64_t{height});
+  return std::max(across, down) <= kMaxImageSide && across * down > 1000000;
+}
+
 bool run(const std::string& input) {
+  if (is_large(input)) return false;
   const std::optional<io::Image> stored = decode(input, false);
   if (!stored) return false;
   io::check_size(stored->width, stored->height);
   require(stored->rgb.size() == size_t{3} * stored->width * stored->height, "all pixels are there");
-  if (stored->rgb.size() > 100000) return true;  // The rest would only slow the search.
   const std::optional<io::Image> upright = decode(input, true);
   require(upright && std::minmax(upright->width, upright->height) ==
                          std::minmax(stored->width, stored->height),

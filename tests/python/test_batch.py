@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from support import FAFTRACK, excerpt, refusal, run
+from support import FAFTRACK, excerpt, ffmpeg, refusal, run, track
 
 FAST = ["--preset", "fast"]
 BOX, OTHER = "120,80,64,48", "300.5,200,40,50"
@@ -20,8 +20,8 @@ def sources(rendered, tmp_path_factory):
     shutil.copytree(excerpt(rendered, folder / "sequence", 3) / "img", folder / "frames")
     for name, frames in [("a.mp4", 4), ("b.mp4", 5)]:
         images = rendered / "img/%d.jpg"
-        run("ffmpeg", "-start_number", frames, "-i", images, "-frames", frames, folder / name)
-    run("ffmpeg", "-stream_loop", 2000, "-i", folder / "b.mp4", "-c", "copy", folder / "long.mp4")
+        ffmpeg("-start_number", frames, "-i", images, "-frames", frames, folder / name)
+    ffmpeg("-stream_loop", 2000, "-i", folder / "b.mp4", "-c", "copy", folder / "long.mp4")
     return folder
 
 
@@ -42,7 +42,7 @@ def command(*flags, out="out"):
 
 
 def tracked(video, *flags):
-    return run(FAFTRACK, "track", video, *FAST, *flags).stdout
+    return track(video, *FAST, *flags)
 
 
 def results(folder):
@@ -101,8 +101,8 @@ def test_a_list_reads_the_same_however_it_was_saved(here, form):
         ([f"a.mp4,{BOX}", "b.mp4"], "line 2: 'b.mp4' is not"),
         ([f"a.mp4,7,{BOX}"], "line 1"),
         (["video,a,b,c,d", f"a.mp4,{BOX}"], "line 1"),
-        (["a.mp4,1,2,0,4"], "line 1: its start box has no area"),
-        (["video,x,y,w,h", "a.mp4,,,,"], "line 2: its start box has no area"),
+        (["a.mp4,1,2,0,4"], "line 1: its start box lacks"),
+        (["video,x,y,w,h", "a.mp4,,,,"], "line 2: its start box lacks"),
         (["video,x,y,w,h", f",{BOX}"], "line 2: it names no video"),
         (["video,x,y,w,h", "a.mp4,1,5,2,5,3,4"], "line 2: it has more fields"),
         (["video,frame,x,y,w,h", f"a.mp4,9,{BOX}"], "the column 'frame'"),

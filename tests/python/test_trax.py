@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import FAFTRACK, ROOT, TOOLKITS, excerpt, parse_boxes, run
+from support import FAFTRACK, ROOT, TOOLKITS, excerpt, parse_boxes, rows_of, run
 
 FRAMES = 6
 FAST = ["--preset", "fast", "--threads", "1"]
@@ -26,8 +26,8 @@ def clip(rendered, tmp_path_factory):
 
 def tracked(clip, box, *flags):
     """The boxes and scores of `faftrack track`."""
-    rows = run(FAFTRACK, "track", clip, "--box", box, "--format", "jsonl", *FAST, *flags).stdout
-    return np.array([[*row["box"], row["score"]] for row in map(json.loads, rows.splitlines())])
+    rows = rows_of(clip, "--box", box, *FAST, *flags)
+    return np.array([[*row["box"], row["score"]] for row in rows])
 
 
 def frame(clip, number):

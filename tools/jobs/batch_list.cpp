@@ -24,7 +24,8 @@ Fields fields_or_none(std::string_view line, char separator) {
 
 Row make_row(const std::string& video, const io::Region& region, const std::string& label) {
   if (video.empty()) throw std::invalid_argument("it names no video");
-  if (!region.has_area()) throw std::invalid_argument("its start box has no area");
+  if (!region.has_area())
+    throw std::invalid_argument("its start box lacks a number, or has no area");
   return {0, video, region.box(), label};
 }
 

@@ -10,7 +10,6 @@
 #include <system_error>
 #include <thread>
 
-#include "tools/io/interrupt.h"
 #include "tools/io/text.h"
 
 namespace faf::trax {
@@ -43,7 +42,6 @@ int connect_to_loopback(uint16_t port) {
     if (error != ECONNREFUSED || tries == kTries)
       throw std::system_error(error, std::generic_category(), "port " + std::to_string(port));
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    io::throw_if_interrupted();
   }
 }
 
@@ -68,14 +66,12 @@ Connection::Connection() {
 
 std::optional<Message> Connection::receive() {
   while (feof(in_.get()) == 0) {
-    io::throw_if_interrupted();
     std::string line;
     for (int c = 0; (c = getc_unlocked(in_.get())) != EOF && c != '\n';) {
       if (line.size() == kMaxLineBytes)
         throw std::invalid_argument("a line is over the limit of 16 MB");
       line += static_cast<char>(c);
     }
-    io::throw_if_interrupted();
     if (ferror(in_.get()) != 0)
       throw std::system_error(errno, std::generic_category(), "reading from the evaluator");
     if (std::optional<Message> message = parse_message(line)) return message;

@@ -1,11 +1,13 @@
 #include "tools/trax/session.h"
 
 #include <algorithm>
+#include <csignal>
 #include <utility>
 
 #include "tools/io/box_text.h"
 #include "tools/io/file.h"
 #include "tools/io/frames.h"
+#include "tools/io/interrupt.h"
 #include "tools/io/text.h"
 #include "tools/trax/connection.h"
 
@@ -95,6 +97,9 @@ std::vector<Message> Session::track(std::string_view address) {
 }
 
 void serve(const track::Setup& setup) {
+  // There are no files to close, and a signal must end the wait for a message.
+  for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+  io::throw_if_interrupted();
   Connection evaluator;
   const auto send = [&](const std::vector<Message>& messages) {
     if (!evaluator.send(messages)) throw std::runtime_error("the evaluator has gone");
