@@ -41,6 +41,7 @@ def cluster():
         patch.setenv("PATH", str(BUILD), prepend=os.pathsep)
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Loopback only, on any system.
+        patch.setenv("RAY_process_group_cleanup_enabled", "0")  # Or Ray would hide an orphan.
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-c", HEAD, folder], **pipes) as head:
             address = head.stdout.readline().strip()

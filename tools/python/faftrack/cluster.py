@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import logging
 import os
 import shutil
 import signal
@@ -108,7 +109,7 @@ def main() -> int:
     jobs = {f"{i}/{len(rows)}": name for i, (state, name) in enumerate(rows) if state == "waiting"}
     if jobs:
         try:
-            ray.init(own.address, logging_level="error")
+            ray.init(own.address, logging_level=logging.ERROR)
         except ConnectionError as error:
             sys.exit(f"faftrack-ray: {error}")
         if failed := _spread(jobs, arguments, own.device, own.threads):
