@@ -10,6 +10,8 @@
 #include "runtime/backends/backends.h"
 #include "runtime/backends/cuda/handles.h"
 #include "runtime/backends/gpu_cache.h"
+#include "tests/library/film.h"
+#include "tests/library/kernel_checks.h"
 #include "tests/moved_target.h"
 #include "tests/simt/machine.h"
 #include "tools/demo/scene.h"
@@ -18,6 +20,7 @@ namespace faf {
 namespace {
 
 using Calls = std::vector<std::string>;
+using film::same;
 using simt::card;
 using simt::record;
 
@@ -44,10 +47,14 @@ struct NewMachine {
   ~NewMachine() { std::filesystem::remove_all(cache); }
 
   // Without the check of first use, which takes the emulator long.
-  static Tracker tracker(std::optional<Parameters> parameters, int targets = 1) {
+  static void trust_card() {
     runtime::GpuCache known(runtime::usable_gpu(0).identity);
     known.keep("checked", 1);
     known.save();
+  }
+
+  static Tracker tracker(std::optional<Parameters> parameters, int targets = 1) {
+    trust_card();
     return Tracker(
         parameters && parameters->for_histograms ? Model::builtin_histogram() : Model::builtin(),
         {.device = {Device::Kind::kCuda}, .max_targets = targets, .parameters = parameters});
@@ -61,11 +68,6 @@ simt::Record recorded(const Action& action) {
   record = {};
   action();
   return record;
-}
-
-bool same(const Result& a, const Result& b) {
-  return a.box.x == b.box.x && a.box.y == b.box.y && a.box.w == b.box.w && a.box.h == b.box.h &&
-         a.score == b.score;
 }
 
 TEST_CASE_FIXTURE(NewMachine, "a frame is one graph of at most 40 kernels and one wait") {
@@ -223,6 +225,40 @@ TEST_CASE_FIXTURE(NewMachine, "a card is checked against the CPU once") {
   const auto make = [] { Tracker(Model::builtin(), {.parameters = kSmall}); };
   CHECK_FALSE(recorded(make).kernels.empty());
   CHECK(recorded(make).kernels.empty());
+}
+
+TEST_CASE_FIXTURE(NewMachine, "a state moves between the CPU and a GPU") {
+  for (const Model& model : {Model::builtin(), Model::builtin_histogram()}) {
+    CAPTURE(model.description());
+    const Parameters parameters = film::light(model);
+    Tracker cpu(model,
+                {.device = {Device::Kind::kCpu}, .exact_cpu = true, .parameters = parameters});
+    cpu.add(film::Frame(0).view(), film::truth(0));
+    film::follow(cpu, 1, 2);
+    const State from_cpu = cpu.save(0);
+
+    Tracker gpu = tracker(parameters, 2);
+    gpu.restore(from_cpu);
+    CHECK(std::ranges::equal(gpu.save(0).bytes(), from_cpu.bytes()));
+    CHECK(demo::overlap(film::follow(gpu, 2, 3)[0].box, film::follow(cpu, 2, 3)[0].box) > 0.97F);
+
+    gpu.correct(0, film::Frame(2).view(), film::truth(2));
+    const State from_gpu = gpu.save(0);
+    gpu.restore(from_gpu);
+    cpu.remove(0);
+    cpu.restore(from_gpu);
+    const std::span<const Result> both = gpu.track(film::Frame(3).view());
+    CHECK(same(both[0], both[1]));
+    CHECK(demo::overlap(both[0].box, film::follow(cpu, 3, 4)[0].box) > 0.97F);
+  }
+}
+
+TEST_CASE_FIXTURE(NewMachine, "the public kernels match the references on a GPU") {
+  trust_card();
+  kernels::Checks checks({.device = {Device::Kind::kCuda}}, 2e-3);
+  checks.convolutions();
+  checks.pooling();
+  checks.voting();
 }
 
 TEST_CASE_FIXTURE(NewMachine, "what stops a GPU is named") {
