@@ -13,7 +13,7 @@ std::vector<float> LayerLoader::floats(const std::string& name) const {
 
 std::vector<float> LayerLoader::floats(const std::string& name, int first_output, int count) const {
   const weights::Tensor& tensor = model_.tensors().at(name);
-  const size_t row_bytes = tensor.bytes.size() / outputs(name);
+  const size_t row_bytes = tensor.bytes.size() / tensor.shape[0];
   const auto bytes = tensor.bytes.subspan(first_output * row_bytes, count * row_bytes);
   const bool halves = tensor.type == weights::Tensor::Type::kF16;
   std::vector<float> values(bytes.size() / (halves ? sizeof(ops::Half) : sizeof(float)));

@@ -12,7 +12,7 @@ const std::filesystem::path kFixtures =
     "tests/fixtures";  // The tests run in the root of the checkout.
 
 Model unpacked_model(const std::string& name) {
-  const auto file = gzopen((kFixtures / (name + "-1.safetensors.gz")).c_str(), "rb");
+  auto* const file = gzopen((kFixtures / (name + "-1.safetensors.gz")).c_str(), "rb");
   std::vector<std::byte> bytes(8 << 20);
   const int length = gzread(file, bytes.data(), bytes.size());
   gzclose(file);

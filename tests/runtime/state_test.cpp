@@ -23,9 +23,10 @@ struct Forgery {
   explicit Forgery(const State& state) : bytes(state.bytes().begin(), state.bytes().end()) {}
 
   Forgery& edit(std::string_view from, std::string_view to) {
-    const auto found = std::ranges::search(bytes, std::as_bytes(std::span(from)));
-    REQUIRE(found.size() == to.size());
-    std::memcpy(found.data(), to.data(), to.size());
+    const size_t at =
+        std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()).find(from);
+    REQUIRE((at != std::string_view::npos && from.size() == to.size()));
+    std::memcpy(&bytes[at], to.data(), to.size());
     return *this;
   }
 
@@ -188,6 +189,17 @@ TEST_CASE("a change to any byte of a state is refused") {
   }
 }
 
+void try_wild_values(const std::string& name, Type type, const auto& attempt) {
+  if (type == Type::kI32) {
+    for (const int value : {INT_MIN, -1, 0, 2, 31, 32, 1 << 20, INT_MAX}) attempt(name, value);
+  } else if (type == Type::kF32) {
+    for (const float value : {NAN, -3e38F, -1e9F, 0.0F, 1e-6F, 2.0F, 1e9F, 3e38F})
+      attempt(name, value);
+  } else if (type == Type::kF16) {
+    for (const uint16_t bits : {0x7c00, 0x7bff, 0}) attempt(name, bits);
+  }
+}
+
 TEST_CASE("wild values under a right checksum are refused or do no harm") {
   for (const Model& model : both_models()) {
     Tracker tracker = started(model, 4);
@@ -212,14 +224,8 @@ TEST_CASE("wild values under a right checksum are refused or do no harm") {
       tracker.remove(0);
       ++tracked;
     };
-    for (const auto& [name, tensor] : weights::parse_safetensors(state.bytes()).tensors) {
-      for (const int value : {INT_MIN, -1, 0, 2, 31, 32, 1 << 20, INT_MAX})
-        if (tensor.type == Type::kI32) attempt(name, value);
-      for (const float value : {NAN, -3e38F, -1e9F, 0.0F, 1e-6F, 2.0F, 1e9F, 3e38F})
-        if (tensor.type == Type::kF32) attempt(name, value);
-      for (const uint16_t bits : {0x7c00, 0x7bff, 0})
-        if (tensor.type == Type::kF16) attempt(name, bits);
-    }
+    for (const auto& [name, tensor] : weights::parse_safetensors(state.bytes()).tensors)
+      try_wild_values(name, tensor.type, attempt);
     CHECK(refused > 100);
     CHECK(tracked > 100);
     CHECK_THROWS_WITH(Forgery(state).fill("newest_slot", 32).sealed(),

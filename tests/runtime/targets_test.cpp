@@ -71,9 +71,9 @@ TEST_CASE("a target's path does not depend on its slot or on when its neighbours
 
     // Targets get a thread each, or all of the threads in turn, or some of both.
     for (const auto& [slots, threads] : {std::pair{32, 1}, {32, 2}, {5, 3}, {4, 7}}) {
-      INFO(slots, " slots on ", threads, " threads");
       Options options = light_options(model, slots);
       options.threads = threads;
+      INFO(options.max_targets, " slots on ", options.threads, " threads");
       Tracker crowd(model, options);
       CHECK(same(path_in_a_crowd(crowd), expected));
     }
