@@ -97,7 +97,7 @@ Benchmark benchmark_from_flag(std::string_view flag) {
 }
 
 std::string title(Benchmark benchmark, const std::string& subset) {
-  const std::string name(kTitles[static_cast<int>(benchmark)].value);
+  std::string name(kTitles[static_cast<int>(benchmark)].value);
   if (subset.empty()) return name;
   return benchmark == Benchmark::kUav123 ? subset : name + ' ' + subset;
 }

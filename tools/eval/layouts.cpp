@@ -30,16 +30,17 @@ std::string without_prefix(const std::string& name, std::string_view prefix) {
 }
 
 Sequences otb(const fs::path& folder) {
-  const std::string name = folder_name(folder);
   Sequences found;
-  for (const std::string target : {"", "1", "2"}) {
-    const fs::path truth =
-        folder / ("groundtruth_rect" + (target.empty() ? "" : '.' + target) + ".txt");
-    if (!fs::exists(truth) || (target == "1" && io::read_lines(truth).empty())) continue;
+  const auto take = [&](const char* file, const char* suffix) {
+    if (!has_any(folder, {file})) return;
     found.push_back(
-        {Benchmark::kOtb, "", name + (target.empty() ? "" : '-' + target), truth, folder, folder});
-    if (target.empty()) break;
-  }
+        {Benchmark::kOtb, "", folder_name(folder) + suffix, folder / file, folder, folder});
+  };
+  take("groundtruth_rect.txt", "");
+  if (!found.empty()) return found;
+  take("groundtruth_rect.1.txt", "-1");
+  if (!found.empty() && io::read_lines(found[0].truth).empty()) found.clear();  // As Human4's is.
+  take("groundtruth_rect.2.txt", "-2");
   return found;
 }
 
