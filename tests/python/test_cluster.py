@@ -83,7 +83,7 @@ def test_a_killed_workers_video_is_redone(cluster, clip, tmp_path):
     batch = ["batch", "list.csv", *FLAGS, "--out"]
     run(FAFTRACK, *batch, "alone", cwd=tmp_path)
 
-    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True}
+    options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*RUNNER, *batch, "out"], **options) as runner:
         rows = tmp_path / "out/long.mp4.txt.partial"
         wait_until(lambda: rows.exists() or runner.poll() is not None)
@@ -92,8 +92,8 @@ def test_a_killed_workers_video_is_redone(cluster, clip, tmp_path):
         os.kill(tree[tracker], signal.SIGKILL)
         wait_until(lambda: not parents().keys() & {tracker, *descendants(tracker, tree)})
         assert not (tmp_path / "out/long.mp4.txt").exists(), "an orphan went on to the end"
-        messages = runner.stderr.read()
-    assert runner.returncode == 0, messages
+        output, messages = runner.communicate()
+    assert (runner.returncode, output) == (0, ""), messages
     assert "long.mp4 lost its worker" in messages
     assert results(tmp_path / "out") == results(tmp_path / "alone")
     assert len(results(tmp_path / "out")) == 2

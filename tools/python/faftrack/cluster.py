@@ -11,6 +11,7 @@ import sys
 import sysconfig
 import time
 from collections import Counter, deque
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,9 @@ def _program() -> str:
 
 
 class _Worker:
-    def run(self, arguments: list[str], folder: Path) -> str:
+    def run(self, arguments: list[str], folder: Path, tried: int) -> str:
         """Gives why the job failed, or nothing. The program stops if this actor dies."""
+        time.sleep(2 * tried)  # A dead worker's program may still be closing the job's files.
         prctl = ctypes.CDLL(None).prctl
         done = subprocess.run(
             [_program(), *arguments],
@@ -39,7 +41,6 @@ class _Worker:
         )
         if done.returncode == 0:
             return ""
-        time.sleep(1)  # A dead worker's program may still be closing the job's files.
         return done.stderr.partition("\n")[0] or f"faftrack ended with status {done.returncode}"
 
 
@@ -80,7 +81,8 @@ def _spread(jobs: dict[str, str], arguments: list[str], device: str, threads: in
             hire()
         elif waiting:
             shard = waiting.popleft()
-            running[actor.run.remote([*arguments, "--shard", shard], Path.cwd())] = actor, shard
+            call = actor.run.remote([*arguments, "--shard", shard], Path.cwd(), failures[shard])
+            running[call] = actor, shard
         else:
             ray.kill(actor)
     return sum(count == TRIES for count in failures.values())
@@ -109,10 +111,11 @@ def main() -> int:
     jobs = {f"{i}/{len(rows)}": name for i, (state, name) in enumerate(rows) if state == "waiting"}
     if jobs:
         try:
-            ray.init(own.address, logging_level=logging.ERROR)
+            with redirect_stdout(sys.stderr), ray.init(own.address, logging_level=logging.ERROR):
+                failed = _spread(jobs, arguments, own.device, own.threads)
         except ConnectionError as error:
             sys.exit(f"faftrack-ray: {error}")
-        if failed := _spread(jobs, arguments, own.device, own.threads):
+        if failed:
             sys.exit(f"faftrack-ray: {failed} of {len(jobs)} jobs failed")
     # With nothing left to track, this makes an evaluation's scores and archives.
     return subprocess.run([_program(), *arguments]).returncode
