@@ -138,7 +138,7 @@ bool Frame::fit_strides() {
   } else if (pixel_step != channels_) {
     return false;
   }
-  if (row_step < view.width * pixel_step || row_step > INT_MAX / view.height / 2) return false;
+  if (row_step < view.width * pixel_step || row_step > INT_MAX / view.height) return false;
   view.row_bytes = row_step;
   view_ = view;
   return true;

@@ -16,10 +16,10 @@ namespace nb = nanobind;
 // Any object is let in under these names, so that a wrong one can be told what is wrong with it.
 inline bool is_anything(PyObject* /*object*/) { return true; }
 class ImageLike : public nb::object {
-  NB_OBJECT_DEFAULT(ImageLike, object, "object", is_anything)
+  NB_OBJECT(ImageLike, object, "object", is_anything)
 };
 class BoxLike : public nb::object {
-  NB_OBJECT_DEFAULT(BoxLike, object, "collections.abc.Iterable[typing.SupportsFloat]", is_anything)
+  NB_OBJECT(BoxLike, object, "collections.abc.Iterable[typing.SupportsFloat]", is_anything)
 };
 
 Box to_box(const BoxLike& numbers);
