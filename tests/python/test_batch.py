@@ -173,6 +173,7 @@ def test_other_settings_are_refused_by_name(here):
 def test_settings_that_cannot_run_leave_no_stamp(here):
     write_list(here, f"a.mp4,{BOX}", f"b.mp4,{BOX}")
     refusal(*command("--device", "cuda:99"))
+    assert refusal(*command(out="data/a.mp4")) == "faftrack: data/a.mp4: Not a directory\n"
     assert "from 0 to N - 1" in refusal(*command("--shard", "2/2"))
     assert not (here / "out").exists()
 

@@ -62,10 +62,11 @@ Video start_video(const Batch& batch, const fs::path& base, const std::string& n
 }
 
 std::vector<Video> read_videos(const Batch& batch) {
+  const std::vector<Row> rows = parse_batch_list(io::read_lines(batch.list));
   const fs::path base = fs::canonical(fs::absolute(batch.list).parent_path());
   std::vector<Video> videos;
   std::map<fs::path, size_t> places;
-  for (const Row& row : parse_batch_list(io::read_lines(batch.list))) {
+  for (const Row& row : rows) {
     if (!row.label.empty()) {
       io::naming(batch.list.string() + ": line " + std::to_string(row.line),
                  [&] { track::check_label(row.label); });

@@ -60,12 +60,14 @@ void Stamp::check(const Settings& settings) const {
 
 void Stamp::claim(const Settings& settings) const {
   if (!exists()) {
+    std::error_code error;
+    fs::create_directories(fs::absolute(file_).parent_path(), error);
+    if (error) throw io::file_error(file_.parent_path(), error.message());
     std::ostringstream text;
     for (const auto& [name, value] : settings) text << name << " = " << stored(value) << '\n';
     const fs::path draft = file_.string() + '.' + std::to_string(std::random_device()());
     io::write_file(draft, text.str());
     // A link never replaces a file, even on NFS. Some file systems have none.
-    std::error_code error;
     fs::create_hard_link(draft, file_, error);
     if (error && !exists()) fs::rename(draft, file_);
     fs::remove(draft);
