@@ -22,6 +22,9 @@ PACKAGES_time := time
 bench-process: demo $(VENV)/installed | $(BUILD)/packages/time
 	@$(VENV)/bin/python bench/process.py $(BUILD)
 
+bench-video: demo module | $(BUILD)/packages/video
+	@$(VENV)/bin/python bench/video.py $(BUILD)
+
 # CSRT is in OpenCV's contrib build, which cannot share an environment with the plain one.
 PEERS := $(BUILD)/peers
 $(PEERS)/installed: | $(VENV)/installed

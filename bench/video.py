@@ -24,7 +24,9 @@ STREAMED_FRAMES = 100_000
 
 def encode(demo: Path, video: Path, height: int, megabits: int) -> list[float]:
     """The demo forwards and backwards, with a sensor's noise. Returns the start box."""
-    filters = f"split[a][b];[b]reverse[c];[a][c]concat,loop=-1:200,scale=-2:{height},noise=c0s=6:c0f=t"
+    filters = (
+        f"split[a][b];[b]reverse[c];[a][c]concat,loop=-1:200,scale=-2:{height},noise=c0s=6:c0f=t"
+    )
     flags = f"-frames {FRAMES} -pix_fmt yuv420p -preset veryfast -b:v {megabits}M".split()
     images = ["-r", "30", "-i", str(demo / "img/%d.jpg")]
     subprocess.run([*FFMPEG, *images, "-vf", filters, *flags, video], check=True)
@@ -113,7 +115,10 @@ def main() -> None:
         for height, megabits in VIDEOS:
             video = Path(folder) / f"{height}.mp4"
             box = encode(build / "demo", video, height, megabits)
-            print(f"| {height}p, {megabits} Mbit/s | {compare(build, video, height, box)} |", flush=True)
+            print(
+                f"| {height}p, {megabits} Mbit/s | {compare(build, video, height, box)} |",
+                flush=True,
+            )
             clips.append((video, box))
         soak(build, *clips[0])
 

@@ -31,7 +31,9 @@ def runnable_lines(script):
     """CI itself runs the build's lines. Their targets must exist."""
     for line in script.splitlines():
         if line.startswith("make"):
-            makefiles = "".join(path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("[!.]*/**/*.mk")])
+            makefiles = "".join(
+                path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("[!.]*/**/*.mk")]
+            )
             for target in re.findall(r"^make ([a-z-]+)\b", line):
                 assert f"\n{target}:" in makefiles
         elif not line.startswith(("pip ", ".ci/run")):
