@@ -1,4 +1,4 @@
-"""Runs the examples in the docs, each page's in order, in a folder with the files that they name."""
+"""Runs each page's examples in order, in a folder with the files that they name."""
 
 import os
 import re
