@@ -81,9 +81,10 @@ clean:
 # $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME.
 PACKAGES_core := g++ libhwy-dev libjpeg-dev libstb-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
 .PRECIOUS: $(BUILD)/packages/%
-$(BUILD)/packages/%:
+$(BUILD)/packages/%: FORCE
 	@mkdir -p $(@D)
-	@$(if $(BUNDLE)$(filter no,$(APT)),,tools/install-packages $(PACKAGES_$*) && touch $@)
+	@$(if $(BUNDLE)$(filter no,$(APT)),,echo "$(PACKAGES_$*)" | cmp -s - $@ || \
+	  { tools/install-packages $(PACKAGES_$*) && echo "$(PACKAGES_$*)" > $@; })
 
 # Writes a text to the target, unless it is there already.
 keep = echo "$(1)" | cmp -s - $@ || echo "$(1)" > $@
@@ -113,6 +114,9 @@ $(BUILD)/obj/%.cpp.o: %.cpp $(SETTINGS)
 
 $(BUILD)/obj/%.cu.o: %.cu $(SETTINGS)
 	$(call compile,$(NVCC) $(NVCC_FLAGS))
+
+# The loops over a frame's pixels are left to the compiler to vectorise.
+$(IO): private EXTRA_FLAGS := -O3
 
 $(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors weights/histogram.safetensors
 

@@ -12,7 +12,6 @@ namespace faf {
 namespace {
 
 constexpr int kMaxThreads = 256;
-constexpr int kMaxDefaultThreads = 8;  // One target's layers have too few tasks for more.
 
 ops::cpu::ConvArithmetic cpu_arithmetic(bool exact) {
   return !exact && ops::cpu::int8_is_faster() ? ops::cpu::ConvArithmetic::kInt8
@@ -36,6 +35,8 @@ std::unique_ptr<runtime::Backend> runtime::make_backend(const Device& device, bo
   check_gpu_once(*gpu, pool);
   return make_cuda_backend(*gpu, {.tune = true, .pool = &pool});
 }
+
+bool cpu_uses_int8() { return ops::cpu::int8_is_faster(); }
 
 int usable_cores() { return runtime::usable_cores(); }
 

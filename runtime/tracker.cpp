@@ -1,6 +1,8 @@
 // Joins a model, a tracker and a back end.
 #include "faf/tracker.h"
 
+#include <algorithm>
+
 #include "runtime/arguments.h"
 #include "runtime/devices.h"
 #include "runtime/tracker_parts.h"
@@ -43,8 +45,9 @@ const char* to_string(Status status) {
   return status == Status::kUncertain ? "uncertain" : "lost";
 }
 
-Tracker::Parts::Parts(Model tracked_with, const Options& options)
+Tracker::Parts::Parts(Model tracked_with, const Options& wanted)
     : model(std::move(tracked_with)),
+      options(wanted),
       pool(runtime::thread_count(options.threads)),
       backend(runtime::make_backend(options.device, options.exact_cpu, pool,
                                     &model.content_->cpu_weights)),
@@ -107,6 +110,25 @@ void Tracker::correct(int target, const ImageView& image, const Box& box) {
   parts_->video_of(target);
   const Placed placed = place(image, box);
   parts_->algorithm->move(target, placed.centre, placed.size);
+}
+
+std::vector<int> Tracker::targets() const {
+  std::vector<int> targets;
+  for (int slot = 0; slot < parts_->slots(); ++slot) {
+    if (parts_->algorithm->video_of(slot)) targets.push_back(slot);
+  }
+  return targets;
+}
+
+void Tracker::reserve(int targets) {
+  check_range("the number of targets", targets, 0, kMaxTargets);
+  if (targets <= parts_->slots()) return;
+  Options options = parts_->options;
+  options.max_targets = std::clamp(2 * parts_->slots(), targets, kMaxTargets);
+  auto larger = std::make_unique<Parts>(parts_->model, options);
+  for (const int target : this->targets())
+    larger->algorithm->restore(target, parts_->video_of(target), parts_->algorithm->save(target));
+  parts_ = std::move(larger);
 }
 
 void Tracker::remove(int target) {

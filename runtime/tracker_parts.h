@@ -8,7 +8,7 @@
 namespace faf {
 
 struct Tracker::Parts {
-  Parts(Model tracked_with, const Options& options);
+  Parts(Model tracked_with, const Options& wanted);
 
   int slots() const { return static_cast<int>(images.size()); }
   // These two throw std::invalid_argument if there is no such target, or too little room.
@@ -17,6 +17,7 @@ struct Tracker::Parts {
   int lowest_free_slot() const;
 
   const Model model;
+  const Options options;
   ops::cpu::ThreadPool pool;
   std::unique_ptr<runtime::Backend> backend;
   std::unique_ptr<runtime::Algorithm> algorithm;

@@ -29,9 +29,6 @@ else
   LIBRARIES := $(NO_LIBRARIES)
 endif
 
-# The loops over a frame's pixels are left to the compiler to vectorise.
-$(IO): EXTRA_FLAGS := -O3
-
 $(BUILD)/tests/native: $(KERNEL_TESTS) $(OTHER_TESTS) $(LIBRARIES) $(SCENE) $(IO) $(LIBRARY)
 	$(call link,$(LIBRARY_LIBS))
 

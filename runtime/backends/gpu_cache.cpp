@@ -3,7 +3,8 @@
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <random>
+
+#include "runtime/replace_file.h"
 
 namespace faf::runtime {
 namespace {
@@ -50,12 +51,12 @@ void GpuCache::save() {
   entries_.merge(read());
   std::error_code ignored;
   std::filesystem::create_directories(path_.parent_path(), ignored);
-  // Other processes may be reading it, or writing it too.
-  const std::filesystem::path partial =
-      path_.string() + '.' + std::to_string(std::random_device()());
-  if (std::ofstream(partial) << nlohmann::json{{identity_, entries_}}.dump(1) << std::endl)
-    std::filesystem::rename(partial, path_, ignored);
-  std::filesystem::remove(partial, ignored);
+  const std::string text = nlohmann::json{{identity_, entries_}}.dump(1) + '\n';
+  try {
+    replace_file(path_, std::as_bytes(std::span(text)));  // Other processes may be using it.
+  } catch (const std::runtime_error&) {
+    // Without a cache, the next start only takes longer.
+  }
 }
 
 std::string kernels_checksum() { return std::to_string(FAF_KERNELS_CHECKSUM); }

@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "runtime/state/replace_file.h"
+#include "runtime/replace_file.h"
 #include "runtime/state/state_file.h"
 #include "runtime/tracker_parts.h"
 

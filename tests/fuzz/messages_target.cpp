@@ -1,7 +1,9 @@
-// What programs write to each other: TraX messages, ffmpeg's log, and a saved run's bookmark.
+// What programs write to each other: TraX messages, ffmpeg's log, a video's chunks, and a saved
+// run's bookmark.
 #include <sstream>
 
 #include "tests/fuzz/target.h"
+#include "tools/io/container.h"
 #include "tools/io/video_log.h"
 #include "tools/track/bookmark.h"
 #include "tools/trax/message.h"
@@ -21,7 +23,11 @@ std::vector<std::string> seeds() {
           "[Parsed_showinfo_1 @ 0x2] [info] color_range:pc color_space:bt709\n"
           "[h264 @ 0x3] [fatal] no frame\n",
           "[info] Stream mapping:\n[info] n: 0 fmt:gray16le s:4x4\n[info] n: 1 fmt:rgb24 s:3x2\n",
-          track::Bookmark{"123", 7, 640, 360, {"car", "é"}, {"csv", 100, 5}}.note()};
+          std::string("RIFF\x08\0\0\0AVI LISTRIFF\x40\0\0\0AVIXLIST", 32),
+          std::string("\0\0\0\x08"
+                      "ftyp\0\0\0\x01mdat\0\0\0\0\0\0\0\x14moov",
+                      28),
+          track::Bookmark{"123", 7, 1, false, 640, 360, {"car", "é"}, {"4", "csv", 100, 5}}.note()};
 }
 
 bool run_trax(const std::string& input) {
@@ -74,9 +80,22 @@ bool run_bookmark(const std::string& input) {
   return true;
 }
 
+bool run_container(const std::string& input) {
+  const auto is_cut = [](const std::string& bytes) {
+    std::istringstream file(bytes);
+    return io::is_cut_short(file);
+  };
+  const std::string whole_chunk(
+      "\0\0\0\x08"
+      "free",
+      8);
+  require(is_cut(whole_chunk + input) == is_cut(input), "a whole chunk hides no cut after it");
+  return io::needs_seeking(input) || is_cut(input);
+}
+
 bool run(const std::string& input) {
   const bool messages = run_trax(input);
-  return run_log(input) || run_bookmark(input) || messages;
+  return run_log(input) || run_bookmark(input) || run_container(input) || messages;
 }
 
 const bool kAdded = add_target("messages", {seeds, run, 5000});

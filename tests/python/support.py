@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -25,7 +26,7 @@ CONVERT = Path(sys.executable).with_name("faftrack-convert")
 # An environment with the public toolkits that read our files and drive our command.
 TOOLKITS = Path(os.environ.get("TOOLKITS", BUILD / "toolkits")).absolute()
 # Real OTB sequences, which are not part of the project.
-OTB = Path(os.environ.get("FAF_OTB", ROOT.parent / "shared/sequences/OTB"))
+OTB = Path(os.environ.get("FAF_OTB", ROOT / "otb"))
 
 
 def run(*command, check=True, **options):
@@ -40,6 +41,13 @@ def refusal(*command):
     assert result.returncode == 1
     assert len(result.stderr.splitlines()) == 1, result.stderr
     return result.stderr
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
 
 
 def track(*arguments):

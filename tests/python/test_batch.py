@@ -4,11 +4,10 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
-from support import FAFTRACK, excerpt, ffmpeg, refusal, run, track
+from support import FAFTRACK, excerpt, ffmpeg, refusal, run, track, wait_until
 
 FAST = ["--preset", "fast"]
 BOX, OTHER = "120,80,64,48", "300.5,200,40,50"
@@ -117,6 +116,12 @@ def test_a_bad_list_is_refused_before_anything_is_written(here, rows, cause):
     assert not (here / "out").exists()
 
 
+def test_a_row_is_never_taken_for_a_header(here):
+    (here / "data/frames").rename(here / "data/clip")
+    write_list(here, f"clip,{BOX},box", f"a.mp4,{BOX}")
+    assert sorted(waiting()) == ["a.mp4", "clip"]
+
+
 def test_namesakes_get_outputs_of_their_own(here):
     copies = {"data/x/a.mp4": "b", "a.mp4": "b", "far/a.mp4": "a"}
     for path, source in copies.items():
@@ -213,8 +218,7 @@ def test_no_file_of_the_users_is_overwritten(here):
 def test_ctrl_c_stops_every_job_and_leaves_none_finished(here):
     write_list(here, f"long.mp4,{BOX}", f"a.mp4,{BOX}")
     with subprocess.Popen(command("--threads", "1"), stderr=subprocess.PIPE, text=True) as batch:
-        while not (here / "out/long.mp4.txt.partial").exists() and batch.poll() is None:
-            time.sleep(0.01)
+        wait_until((here / "out/long.mp4.txt.partial").exists)
         batch.send_signal(signal.SIGINT)
         [message] = batch.stderr.read().splitlines()
     assert batch.returncode == -signal.SIGINT

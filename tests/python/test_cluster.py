@@ -7,11 +7,10 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 
 import pytest
 
-from support import BUILD, FAFTRACK, encode, excerpt, ffmpeg, run
+from support import BUILD, FAFTRACK, encode, excerpt, ffmpeg, run, wait_until
 
 FLAGS = ["--preset", "fast", "--device", "cpu"]
 BOX = "120,80,64,48"
@@ -52,13 +51,6 @@ def cluster():
 
 def results(folder):
     return {path.relative_to(folder): path.read_text() for path in folder.rglob("*.txt")}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def parents():

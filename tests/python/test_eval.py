@@ -4,7 +4,6 @@ import json
 import shutil
 import signal
 import subprocess
-import time
 import zipfile
 
 import numpy as np
@@ -26,7 +25,7 @@ from made_up import (
     write_list,
     write_rows,
 )
-from support import FAFTRACK, parse_boxes, refusal, run
+from support import FAFTRACK, parse_boxes, refusal, run, wait_until
 
 
 @pytest.fixture
@@ -310,8 +309,7 @@ def test_an_interrupted_run_goes_on_to_the_same_results(data, out):
         otb_sequence(data / name, 60)
     command = [FAFTRACK, "eval", data, "--out", out / "twice", "--threads=1", *QUICK]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while not (out / "twice/a.txt").exists() and process.poll() is None:
-            time.sleep(0.002)
+        wait_until((out / "twice/a.txt").exists)
         process.send_signal(signal.SIGINT)
         assert "interrupted" in process.stderr.read()
     assert set(lengths(out / "twice").values()) == {60} and len(lengths(out / "twice")) < 6

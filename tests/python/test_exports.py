@@ -100,9 +100,10 @@ def test_previews_show_each_box_in_the_colour_of_its_status(targets, tmp_path, n
 
 @pytest.mark.parametrize("matrix", ["bt601", "bt709"])
 @pytest.mark.parametrize("levels", ["tv", "pc"])
-def test_a_videos_colours_come_through(tmp_path, matrix, levels):
+@pytest.mark.parametrize("layout", ["yuv420p", "yuv420p10le", "yuv422p10le"])
+def test_a_videos_colours_come_through(tmp_path, matrix, levels, layout):
     cv2.imwrite(str(tmp_path / "flat.png"), np.full((99, 199, 3), (40, 200, 90), np.uint8))
-    filters = f"scale=out_color_matrix={matrix}:out_range={levels},format=yuv420p"
+    filters = f"scale=out_color_matrix={matrix}:out_range={levels},format={layout}"
     tags = ("-colorspace", matrix.replace("bt601", "smpte170m"), "-color_range", levels)
     ffmpeg("-i", tmp_path / "flat.png", "-vf", filters, *tags, "-c:v", "ffv1", tmp_path / "in.mkv")
     track(tmp_path / "in.mkv", "--box=0,0,9,9", "--render", tmp_path / "out.mp4")

@@ -20,7 +20,7 @@ def resave(clip, convert, **options):
 def test_stray_files_and_the_style_of_names_change_nothing(clip, clean):
     for path in [*(clip / "img").iterdir()]:
         path.rename(path.with_name(f"Take7_{int(path.stem) - 1}.JPEG"))
-    for stray in ("._Take7_1.JPEG", ".DS_Store", "Thumbs.db", "notes.txt"):
+    for stray in ("._Take7_1.JPEG", ".DS_Store", "Thumbs.db", "notes.txt", "cover.jpg"):
         (clip / "img" / stray).write_text("not a frame")
     assert track(clip) == clean
 
@@ -117,7 +117,9 @@ def test_16_bits_that_are_all_used_are_only_scaled(clip, clean, extension):
 def test_thermal_frames_track_like_grey_ones(clip, extension, base, gain):
     def thermal(image):
         counts = (base + gain * image[..., 0].astype(float)).astype(np.uint16)
-        counts[5, 5], counts[9, 9] = 0, 65535  # Stuck pixels.
+        counts[5, 5], counts[:, -8:] = 65535, 0  # A stuck pixel, and a border.
+        counts[-2:] = np.random.default_rng(1).integers(0, 65536, (2, 640))  # Telemetry.
+        counts[10:70, 500:560] = 50000  # Something hot.
         return counts
 
     recode(clip, ".bmp", lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
@@ -129,3 +131,17 @@ def test_thermal_frames_track_like_grey_ones(clip, extension, base, gain):
 def test_a_huge_header_is_refused(tmp_path):
     (tmp_path / "1.ppm").write_bytes(b"P6 20000 20000 255 abc")
     assert "1.ppm: it is 20000 x 20000" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
+
+
+@pytest.mark.parametrize("twin", ["mask_3.png", "3 (1).jpg", "3 copy.jpg"])
+def test_a_second_image_for_one_frame_is_named(clip, twin):
+    (clip / "img" / twin).write_bytes((clip / "img/3.jpg").read_bytes())
+    message = refusal(FAFTRACK, "track", clip)
+    assert twin in message
+    assert "same frame number" in message
+
+
+def test_a_series_as_a_file_manager_names_it(clip, clean):
+    for path in [*(clip / "img").iterdir()]:
+        path.rename(path.with_stem(f"shot ({path.stem})".removesuffix(" (1)")))
+    assert track(clip) == clean

@@ -5,7 +5,9 @@ import os
 from support import BUILD, ROOT, run
 
 # This sanitizer cannot lay out its memory where addresses are randomised with many bits.
-THREADS = ("setarch", "--addr-no-randomize", BUILD / "tests/threads")
+FIXED = ("setarch", "--addr-no-randomize")
+ALLOWED = run(*FIXED, "true", check=False).returncode == 0  # Containers may forbid it.
+THREADS = (*FIXED * ALLOWED, BUILD / "tests/threads")
 HALTING = os.environ | {"TSAN_OPTIONS": "halt_on_error=1"}
 
 

@@ -428,3 +428,16 @@ ExperimentGOT10k("data", subset="val").run(TrackerFAF(**{LIGHT}))
     for name in names:
         rows = parse_boxes((tmp_path / f"results/GOT-10k/FAF/{name}/{name}_001.txt").read_text())
         assert np.allclose(rows[1:], expected, 0, 0.001)
+
+
+def test_python_can_exit_while_a_daemon_thread_tracks():
+    script = """import faftrack, numpy, threading
+image, started = numpy.zeros((90, 160, 3), "u1"), threading.Event()
+tracker = faftrack.Tracker("histogram", threads=1)
+tracker.add(image, (40, 40, 20, 20))
+def follow():
+    while tracker.track(image):
+        started.set()
+threading.Thread(target=follow, daemon=True).start()
+started.wait()"""
+    assert run(sys.executable, "-c", script).stderr == ""

@@ -4,4 +4,5 @@ from support import BUILD, run
 
 
 def test_each_parser_keeps_its_invariants():
-    assert "1 passed" in run(BUILD / "tests/properties", errors="replace").stdout
+    report = run(BUILD / "tests/properties", errors="replace").stdout
+    assert "test cases: 1 | 1 passed" in " ".join(report.split())

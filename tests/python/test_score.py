@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from made_up import (
     write_list,
     write_rows,
 )
-from support import FAFTRACK, OTB, refusal, run
+from support import FAFTRACK, ROOT, refusal, run
 
 BOX = [10, 10, 100, 50]
 NAN = [np.nan] * 4
@@ -319,8 +320,8 @@ def test_the_report_overwrites_no_input(folder):
 
 
 def test_atoms_published_boxes_get_their_published_scores():
-    published = OTB.parents[1] / "otb100"
+    published = Path(os.environ.get("FAF_OTB100", ROOT / "otb100"))
     if not published.exists():
-        pytest.skip("OTB-100's truth and ATOM's boxes are not at hand")
+        pytest.skip("FAF_OTB100 names a folder with OTB-100's truth/ and ATOM/")
     (atom,) = score(published / "truth", published / "ATOM")
     assert (round(atom["auc"], 3), round(atom["precision"], 3)) == (0.667, 0.879)

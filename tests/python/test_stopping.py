@@ -4,13 +4,12 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 import xml.etree.ElementTree as ET
 
 import cv2
 import pytest
 
-from support import FAFTRACK, encode, ffmpeg, refusal, run, track
+from support import FAFTRACK, encode, ffmpeg, refusal, run, track, wait_until
 
 TARGETS = ("--box=80,150,70,70", "--box=480,200,70,50", "--label=ball", "--label=grass")
 
@@ -32,9 +31,7 @@ def test_ctrl_c_keeps_everything_so_far(clip, state, tmp_path):
         data = video.read_bytes()
         process.stdin.write(data[: len(data) * 3 // 4])
         process.stdin.flush()
-        while not partial.exists() or len(partial.read_text().split()) < 9:
-            assert process.poll() is None
-            time.sleep(0.01)
+        wait_until(lambda: partial.exists() and len(partial.read_text().split()) >= 9)
         assert "another run is writing" in refusal(FAFTRACK, "track", clip, "--out", out)
         process.send_signal(signal.SIGINT)
         assert process.wait() == -signal.SIGINT
@@ -47,9 +44,11 @@ def test_ctrl_c_keeps_everything_so_far(clip, state, tmp_path):
     assert out.read_text() == whole
 
 
+def limit():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+
 def test_a_full_disk_leaves_whole_rows(clip, clean, tmp_path):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 
     result = run(FAFTRACK, "track", clip, "--out", tmp_path / "out", check=False, preexec_fn=limit)
     assert result.returncode == 1
@@ -66,6 +65,17 @@ def test_a_bad_frame_leaves_the_boxes_and_a_state_to_go_on_from(clip, state, tmp
     flags = ("--format=csv", "--out", tmp_path / "out")
     refusal(FAFTRACK, "track", clip, *flags, "--save-state", state)
     (clip / "img/6.jpg").write_bytes(good)
+    kept = (tmp_path / "out.partial").read_text()
+    assert "cannot continue" in refusal(
+        FAFTRACK, "track", clip, *flags, "--resume", state, "--first=2"
+    )
+    assert run(
+        FAFTRACK, "track", clip, *flags, "--resume", state, check=False, preexec_fn=limit
+    ).returncode
+    assert (tmp_path / "out.partial").read_text() == kept
+    (tmp_path / "out.partial").write_text(kept.replace("tracked", "mended"))
+    assert "cannot continue" in refusal(FAFTRACK, "track", clip, *flags, "--resume", state)
+    (tmp_path / "out.partial").write_text(kept)
     track(clip, *flags, "--resume", state)
     assert (tmp_path / "out").read_text() == whole
 
@@ -99,6 +109,7 @@ def test_a_state_that_does_not_fit_is_named(clip, state, tmp_path):
         ("crop_side", clip, "--preset=fast"),
         ("320 x 180", small, "--first=0"),
         ("no frame is left", clip, "--last=4"),
+        ("going forwards", clip, "--reverse"),
         ("overwrite", clip, "--save-state", state),
     ):
         message = refusal(FAFTRACK, "track", *arguments, "--resume", state)
@@ -107,3 +118,17 @@ def test_a_state_that_does_not_fit_is_named(clip, state, tmp_path):
     assert "give another --out" in refusal(FAFTRACK, "track", clip, "--resume", state, *xml)
     state.write_bytes(state.read_bytes()[:-9])
     assert f"{state}: " in refusal(FAFTRACK, "track", clip, "--resume", state)
+
+
+@pytest.mark.parametrize("form", ["txt", "cvat"])
+def test_an_output_that_cannot_be_made_is_named(clip, state, form):
+    state.touch()
+    assert "state/out: " in refusal(
+        FAFTRACK, "track", clip, "--format", form, "--out", state / "out"
+    )
+
+
+def test_a_private_file_stays_private(clip, state):
+    state.touch(0o600)
+    track(clip, "--save-state", state)
+    assert (state.stat().st_mode & 0o777, state.stat().st_size > 0) == (0o600, True)

@@ -73,6 +73,7 @@ def test_standard_input(video, start, boxes, tmp_path, container):
         assert run(FAFTRACK, "track", "-", start, stdin=file).stdout == boxes
     with subprocess.Popen(["cat", copy], stdout=subprocess.PIPE) as cat:
         assert run(FAFTRACK, "track", "-", start, stdin=cat.stdout).stdout == boxes
+    assert run("bash", "-c", '"$0" track <(cat "$1") "$2"', FAFTRACK, copy, start).stdout == boxes
 
 
 def test_a_stream_and_its_password(video, start, boxes, tmp_path):
@@ -177,6 +178,15 @@ def test_damage_is_named_and_the_rows_are_kept(broadcast, tmp_path, container, h
     assert len(track(video, *QUICK, "--accept-damage").split()) >= len(kept.split())
 
 
+@pytest.mark.parametrize("container", ["mp4", "avi"])
+def test_a_cut_between_two_frames_is_named(broadcast, tmp_path, container):
+    video = tmp_path / f"clip.{container}"
+    ffmpeg("-i", broadcast, "-c:v", "mjpeg", "-movflags", "faststart", video)
+    data = video.read_bytes()
+    video.write_bytes(data[: data.index(b"\xff\xd9", len(data) // 2) + 2])
+    assert "cut or damaged" in refusal(FAFTRACK, "track", video, *QUICK)
+
+
 def test_a_broadcast_is_joined_at_its_next_key_frame(broadcast, tmp_path):
     data = broadcast.read_bytes()
     (tmp_path / "late.ts").write_bytes(data[len(data) // 188 // 4 * 188 :])
@@ -209,3 +219,8 @@ def test_counts_that_disagree_are_named(video, rendered):
     assert "no frame 12, only 0 to 11" in refusal(FAFTRACK, "track", video, *QUICK, "--last=12")
     message = refusal(FAFTRACK, "track", video, "--truth", rendered / TRUTH)
     assert "100 rows for 12 frames" in message
+
+
+def test_a_cameras_multipart_stream_ends_well(video, tmp_path):
+    ffmpeg("-i", video, "-f", "mpjpeg", tmp_path / "camera")
+    assert len(track(tmp_path / "camera", *QUICK).split()) == FRAMES

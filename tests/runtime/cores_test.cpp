@@ -5,20 +5,19 @@
 #include <fstream>
 #include <map>
 
+#include "tests/runtime/folder.h"
+
 namespace faf::runtime {
 namespace {
 
 int cores_with(const std::map<std::string, std::string>& files) {
-  std::string root = std::filesystem::temp_directory_path() / "faftrack-XXXXXX";
-  REQUIRE(mkdtemp(root.data()) != nullptr);
+  const Folder root;
   for (const auto& [name, text] : files) {
-    const auto path = std::filesystem::path(root) / name;
+    const auto path = root.folder / name;
     std::filesystem::create_directories(path.parent_path());
     std::ofstream(path) << text;
   }
-  const int cores = usable_cores(root);
-  std::filesystem::remove_all(root);
-  return cores;
+  return usable_cores(root.folder);
 }
 
 TEST_CASE("the thread count follows the CPU quota") {

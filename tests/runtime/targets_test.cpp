@@ -45,6 +45,23 @@ TEST_CASE("a corrected target is tracked from its new box with what it had learn
   }
 }
 
+TEST_CASE("more room keeps each target and its number") {
+  for (const Model& model : both_models()) {
+    Tracker small(model, light_options(model));
+    Tracker grown(model, light_options(model));
+    small.add(Frame(0).view(), truth(0));
+    grown.reserve(2);
+    grown.add(Frame(0).view(), truth(0, 1));
+    grown.add(Frame(0).view(), truth(0));
+    grown.remove(0);
+    CHECK(same(follow(grown, 1, 5, 1), follow(small, 1, 5)));
+    grown.reserve(40);
+    CHECK(grown.targets() == std::vector{1});
+    CHECK(same(follow(grown, 5, 12, 1), follow(small, 5, 12)));
+    CHECK_THROWS_AS(grown.reserve(kMaxTargets + 1), std::invalid_argument);
+  }
+}
+
 // Of a target that joins three others on frame 5.
 std::vector<Result> path_in_a_crowd(Tracker& crowd) {
   for (const Box& box : {truth(0, 1), truth(0), Box{300, 20, 30, 30}})

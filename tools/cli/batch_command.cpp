@@ -1,7 +1,7 @@
 #include "tools/cli/commands.h"
+#include "tools/cli/job_flags.h"
 #include "tools/cli/tracker_flags.h"
 #include "tools/jobs/batch.h"
-#include "tools/jobs/flags.h"
 
 namespace faf::cli {
 namespace {
@@ -25,7 +25,7 @@ void add_batch_command(CLI::App& app) {
       ->required();
   command.add_flag("--render", batch.render, "Also draw the results into VIDEO.preview.mp4");
   add_job_flags(command, batch.common);
-  jobs::add_flags(command, arguments->selection);
+  add_selection_flags(command, arguments->selection);
   arguments->tracker.add_to(command);
   command.footer(R"(Examples:
   faftrack batch videos.csv --out results --format csv --render

@@ -1,11 +1,12 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/dataset_flags.h"
+#include "tools/cli/decimal.h"
+#include "tools/cli/job_flags.h"
 #include "tools/cli/tracker_flags.h"
 #include "tools/eval/evaluate.h"
 #include "tools/eval/report.h"
 #include "tools/eval/summary.h"
 #include "tools/io/output_file.h"
-#include "tools/jobs/flags.h"
 
 namespace faf::cli {
 namespace {
@@ -69,6 +70,7 @@ void add_eval_command(CLI::App& app) {
   command.add_option("--out", arguments->out, "Where the results go (default: results/BENCHMARK)")
       ->type_name("DIR");
   command.add_option("--runs", arguments->runs, "How many seeds, counting up from --seed")
+      ->transform(decimal())
       ->check(CLI::Range(1, 999))
       ->capture_default_str();
   command
@@ -79,7 +81,7 @@ void add_eval_command(CLI::App& app) {
   command.add_flag("--describe", arguments->describe,
                    "Only print each sequence's frames and truth, as a line of JSON");
   add_dataset_flags(command, arguments->choice);
-  jobs::add_flags(command, arguments->selection);
+  add_selection_flags(command, arguments->selection);
   arguments->tracker.add_to(command);
   command.footer(R"(Examples:
   faftrack eval OTB100/ --runs 3

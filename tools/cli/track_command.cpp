@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "tools/cli/commands.h"
+#include "tools/cli/job_flags.h"
 #include "tools/cli/tracker_flags.h"
 #include "tools/io/box_text.h"
 #include "tools/io/progress.h"

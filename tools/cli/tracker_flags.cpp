@@ -1,5 +1,6 @@
 #include "tools/cli/tracker_flags.h"
 
+#include "tools/cli/decimal.h"
 #include "tools/io/config.h"
 #include "tools/io/file.h"
 
@@ -24,19 +25,6 @@ Parameters configured(Parameters parameters, const std::string& file, bool prese
       at_line(file, setting, [&] { parameters.set(setting.name, setting.number()); });
   }
   return parameters;
-}
-
-// CLI11 would read 010 as octal, and frames are often named so.
-CLI::Validator whole_number(size_t least) {
-  return {[least](std::string& text) -> std::string {
-            const double number = io::parse_number(text).value_or(-1);
-            if (!(number >= static_cast<double>(least) && number <= 1e15) ||
-                number != std::floor(number))
-              return io::excerpt(text) + " is not a whole number from " + std::to_string(least);
-            text = std::to_string(static_cast<size_t>(number));
-            return "";
-          },
-          ""};
 }
 
 }  // namespace
@@ -65,12 +53,14 @@ void TrackerFlags::add_to(CLI::App& command) {
   const char* const group = "Tracker";
   add_parameter_flags_to(command);
   command.add_option("--seed", seed_, "The same seed gives the same boxes")
+      ->transform(decimal())
       ->capture_default_str()
       ->group(group);
   command.add_option("--device", device_, "auto, cpu, cuda or cuda:N")
       ->capture_default_str()
       ->group(group);
   command.add_option("--threads", threads_, "Busy threads, decoding included (default: the cores)")
+      ->transform(decimal())
       ->group(group);
   command.add_flag("--exact", exact_, "On the CPU, convolve in float instead of 8-bit integers")
       ->group(group);
@@ -108,35 +98,6 @@ track::Setup TrackerFlags::resolve() const {
            .parameters = parameters},
           !preset_ && !config_ && settings_.empty(),
           files};
-}
-
-void add_job_flags(CLI::App& command, track::Job& job) {
-  const char* const group = "Frames";
-  io::FrameRange& range = job.reading.range;
-  command
-      .add_option("--format", job.format, "txt has x,y,w,h rows; the others add frame and status")
-      ->check(CLI::IsMember({"txt", "jsonl", "csv", "mot", "cvat"}))
-      ->capture_default_str();
-  command.add_option("--first", range.first, "The first frame to track, counting from 0")
-      ->transform(whole_number(0))
-      ->group(group);
-  command.add_option("--last", range.last, "The last frame to track")
-      ->transform(whole_number(0))
-      ->group(group);
-  command.add_option("--step", range.step, "Track one frame in this many")
-      ->transform(whole_number(1))
-      ->group(group);
-  command.add_flag("--reverse", range.reverse, "Start on the last frame, and track backwards")
-      ->group(group);
-  command
-      .add_flag_callback(
-          "--no-rotate", [&job] { job.reading.upright = false; },
-          "Ignore the rotation that a photo or video states")
-      ->group(group);
-  command
-      .add_flag("--accept-damage", job.reading.accept_damage,
-                "Go on through a video's damaged frames")
-      ->group(group);
 }
 
 }  // namespace faf::cli

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/track/job.h"
+#include "tools/track/setup.h"
 
 namespace faf::cli {
 
@@ -29,8 +29,5 @@ class TrackerFlags {
   bool exact_ = false;
   std::string instructions_ = "best";
 };
-
-// How frames are picked and read, and the format of the results.
-void add_job_flags(CLI::App& command, track::Job& job);
 
 }  // namespace faf::cli

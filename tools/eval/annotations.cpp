@@ -13,16 +13,6 @@ namespace {
 // Far above the longest sequence's, and it bounds the text that the bytes turn into.
 constexpr uintmax_t kMaxTrajectoryBytes = uintmax_t{64} << 20U;
 
-void for_each_line(std::span<const io::Line> lines, const auto& take) {
-  for (const io::Line& line : lines) {
-    try {
-      take(line.text);
-    } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument("line " + std::to_string(line.number) + ": " + error.what());
-    }
-  }
-}
-
 // Takes little-endian values from the front.
 class Unpacker {
  public:
@@ -70,12 +60,11 @@ class Unpacker {
 
 std::vector<double> parse_numbers(std::span<const io::Line> lines) {
   std::vector<double> numbers;
-  for_each_line(lines, [&](const std::string& line) {
-    for (const std::string& field : io::split_fields(line)) {
-      const double number = io::parse_number(field).value_or(-1);
-      if (!(number >= 0 && number <= 1e9) || number != std::floor(number))
-        throw std::invalid_argument(io::excerpt(field) + " is not a whole number");
-      numbers.push_back(number);
+  io::for_each_line(lines, [&](const io::Line& line) {
+    for (const std::string& field : io::split_fields(line.text)) {
+      const std::optional<size_t> number = io::parse_count(field);
+      if (!number) throw std::invalid_argument(io::excerpt(field) + " is not a whole number");
+      numbers.push_back(static_cast<double>(*number));
     }
   });
   return numbers;
@@ -83,10 +72,10 @@ std::vector<double> parse_numbers(std::span<const io::Line> lines) {
 
 std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines) {
   std::vector<io::Region> regions;
-  for_each_line(lines, [&](const std::string& line) {
-    const std::vector<std::string> fields = io::split_fields(line);
+  io::for_each_line(lines, [&](const io::Line& line) {
+    const std::vector<std::string> fields = io::split_fields(line.text);
     if (fields.size() < 5)
-      throw std::invalid_argument(io::excerpt(line) + " is not a number and two corners");
+      throw std::invalid_argument(io::excerpt(line.text) + " is not a number and two corners");
     const io::Region ends = io::parse_region(std::span(fields).subspan(1, 4));
     regions.push_back({ends.x, ends.y, ends.w - ends.x, ends.h - ends.y});
   });
@@ -100,12 +89,12 @@ std::vector<Step> parse_steps(std::span<const io::Line> lines) {
       steps.push_back({Step::Mark::kBox, std::move(region)});
     return steps;
   }
-  for_each_line(lines, [&](const std::string& line) {
-    const double code = io::parse_number(line).value_or(-1);
+  io::for_each_line(lines, [&](const io::Line& line) {
+    const double code = io::parse_number(line.text).value_or(-1);
     if (code == 0 || code == 1 || code == 2) {
       steps.push_back({static_cast<Step::Mark>(static_cast<int>(code))});
     } else {
-      steps.push_back({Step::Mark::kBox, io::parse_region(line)});
+      steps.push_back({Step::Mark::kBox, io::parse_region(line.text)});
     }
   });
   return steps;

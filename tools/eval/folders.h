@@ -5,9 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "tools/io/text.h"
+
 namespace faf::eval {
 
 namespace fs = std::filesystem;
+using io::counted;
+using io::some_of;
 
 // How many levels below the given folder a sequence or its results may be.
 inline constexpr int kMaxDepth = 5;
@@ -23,10 +27,5 @@ struct Listing {
 
 // Also of "." and of a path that ends in a slash.
 std::string folder_name(const fs::path& folder);
-
-// "a, b, c and 7 more", for a message.
-std::string some_of(const std::vector<std::string>& names);
-// "1 row", "2 rows".
-std::string counted(size_t count, const std::string& noun);
 
 }  // namespace faf::eval

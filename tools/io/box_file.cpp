@@ -40,7 +40,7 @@ class Table {
  public:
   void take(std::string_view line) {
     const bool comment = is_comment(line);
-    if (line.find_first_not_of(",;\" \t") == std::string::npos) return;
+    if (holds_no_cells(line)) return;
     if (comment && !regions.empty()) return;
     if (regions.empty() && take_preamble(line, comment)) return;
     if (!unknown_header_.empty()) {
@@ -58,7 +58,6 @@ class Table {
 
  private:
   bool take_preamble(std::string_view line, bool comment) {
-    if (line.starts_with("sep=")) return true;  // Excel's.
     const Fields fields = split_fields(line.substr(comment ? 1 : 0));
     if (!comment && (header_ || looks_like_data(line, fields) || is_region(fields))) return false;
     if (const std::optional<BoxColumns> header = BoxColumns::of(fields)) {
@@ -90,13 +89,7 @@ class Table {
 
 std::vector<Region> parse_regions(std::span<const Line> lines) {
   Table table;
-  for (const Line& line : lines) {
-    try {
-      table.take(line.text);
-    } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument("line " + std::to_string(line.number) + ": " + error.what());
-    }
-  }
+  for_each_line(lines, [&](const Line& line) { table.take(line.text); });
   return std::move(table.regions);
 }
 

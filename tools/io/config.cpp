@@ -41,8 +41,7 @@ Setting parse_setting(size_t line, std::string_view text) {
   size_t split = text.find_first_of("=:");
   if (split == std::string::npos) split = text.find_first_of(" \t");
   if (split == std::string::npos)
-    throw std::invalid_argument("line " + std::to_string(line) + ": " + excerpt(text) +
-                                " is not name = value");
+    throw std::invalid_argument(excerpt(text) + " is not name = value");
   Setting setting = {line, lower_case(unquoted(text.substr(0, split))),
                      unquoted(text.substr(split + 1))};
   std::ranges::replace(setting.name, '-', '_');
@@ -62,16 +61,15 @@ double Setting::number() const {
 std::vector<Setting> parse_config(std::span<const Line> lines) {
   std::vector<Setting> settings;
   std::map<std::string, Setting> seen;
-  for (const Line& line : lines) {
+  for_each_line(lines, [&](const Line& line) {
     for (const std::string_view text : statements_of(line.text)) {
       const Setting& setting = settings.emplace_back(parse_setting(line.number, text));
       const Setting& earlier = seen.emplace(setting.name, setting).first->second;
       if (earlier.value == setting.value) continue;
-      throw std::invalid_argument("line " + std::to_string(line.number) + ": " +
-                                  excerpt(setting.name) + " has another value on line " +
+      throw std::invalid_argument(excerpt(setting.name) + " has another value on line " +
                                   std::to_string(earlier.line));
     }
-  }
+  });
   return settings;
 }
 

@@ -1,48 +1,63 @@
 #include "tools/io/deep_samples.h"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 namespace faf::io {
 namespace {
 
-constexpr int kTop = 65535;
+constexpr int kValues = 65536;
+constexpr int kBinWidth = 16;
+constexpr int kBins = kValues / kBinWidth;
+// So a scene spans at least 144 values, and a sensor's noise is at most doubled.
+constexpr int kBlurBins = 4;
+// A bin with this share of a typical bin's pixels counts as fully used.
+constexpr float kPlateauShare = 1.0F / 16;
+// Between so many used values, the stretch fades into plain scaling, without a flicker.
+constexpr float kNarrow = 12000;
+constexpr float kWide = 24000;
 
-struct Range {
-  int low, high;
-};
+// From 0 to 1 for each bin: how much of the output's range it deserves.
+std::vector<float> use_of_bins(const std::vector<uint32_t>& counts) {
+  std::vector<float> use(kBins);
+  for (int bin = 0; bin < kBins; ++bin) {
+    const auto first = counts.begin() + std::max(bin - kBlurBins, 0);
+    const auto end = counts.begin() + std::min(bin + kBlurBins + 1, kBins);
+    use[bin] = std::accumulate(first, end, 0.0F);
+  }
+  // The mean count that a pixel sees around it.
+  const double typical = std::inner_product(use.begin(), use.end(), counts.begin(), 0.0) /
+                         std::accumulate(counts.begin(), counts.end(), 0.0);
+  const float plateau = kPlateauShare * static_cast<float>(typical);
+  for (float& share : use) share = std::min(share / plateau, 1.0F);
+  return use;
+}
 
-// The bulk of the values, widened to take in all those within four times its span: a small hot
-// target stays in, and a stuck pixel out.
-Range used_range(const std::vector<uint32_t>& counts, size_t total) {
-  const auto end_after = [&](int value, int direction, size_t skipped) {
-    for (size_t seen = counts[value]; seen <= skipped; seen += counts[value]) value += direction;
-    return value;
-  };
-  const Range bulk = {end_after(0, 1, total / 200), end_after(kTop, -1, total / 200)};
-  const int reach = bulk.high == bulk.low ? kTop : 4 * (bulk.high - bulk.low);
-  return {end_after(std::max(bulk.low - reach, 0), 1, 0),
-          end_after(std::min(bulk.high + reach, kTop), -1, 0)};
+std::vector<uint8_t> levels_for(const std::vector<float>& use) {
+  const float used = kBinWidth * std::accumulate(use.begin(), use.end(), 0.0F);
+  const double plain = std::clamp((used - kNarrow) / (kWide - kNarrow), 0.0F, 1.0F);
+  std::vector<uint8_t> levels(kValues);
+  double level = 0.5;
+  for (int bin = 0; bin < kBins; ++bin) {
+    const double step = 255 * (plain / (kValues - 1) + (1 - plain) * use[bin] / used);
+    for (int i = 0; i < kBinWidth; ++i)
+      levels[bin * kBinWidth + i] = static_cast<uint8_t>(level + i * step);
+    level += kBinWidth * step;
+  }
+  return levels;
 }
 
 }  // namespace
 
 void reduce_depth(std::span<const uint16_t> samples, Image& image) {
-  const size_t pixels = image.rgb.size() / 3;
-  const size_t channels = samples.size() / pixels;
+  const size_t channels = samples.size() / (image.rgb.size() / 3);
   const size_t colours = channels < 3 ? 1 : 3;
-  std::vector<uint32_t> counts(kTop + 1);
+  std::vector<uint32_t> counts(kBins);
   for (size_t i = 0; i < samples.size(); i += channels) {
-    for (size_t colour = 0; colour < colours; ++colour) ++counts[samples[i + colour]];
+    for (size_t colour = 0; colour < colours; ++colour) ++counts[samples[i + colour] / kBinWidth];
   }
-  const Range used = used_range(counts, pixels * colours);
-  // With a margin, so that the gain falls smoothly to that of the whole range, without a flicker.
-  const int width = std::clamp((used.high - used.low) * 5 / 4, 1, kTop);
-  const int black = std::clamp((used.low + used.high - width) / 2, 0, kTop - width);
-  std::vector<uint8_t> levels(kTop + 1, 255);
-  std::fill_n(levels.begin(), black, 0);
-  for (int step = 0; step < width; ++step)
-    levels[black + step] = static_cast<uint8_t>((step * 255 + width / 2) / width);
+  const std::vector<uint8_t> levels = levels_for(use_of_bins(counts));
   uint8_t* out = image.rgb.data();
   for (size_t i = 0; i < samples.size(); i += channels) {
     for (size_t colour = 0; colour < 3; ++colour)

@@ -8,8 +8,8 @@
 
 namespace faf::io {
 
-// Fills an image of the same size from grey, grey and alpha, RGB or RGBA. The frame's own range of
-// values, without stuck pixels, is stretched. One that spans most of the 16 bits is only scaled.
+// Fills an image of the same size from grey, grey and alpha, RGB or RGBA. The values that the frame
+// uses are stretched, and the gaps between them closed. A frame that uses many is only scaled.
 void reduce_depth(std::span<const uint16_t> samples, Image& image);
 
 }  // namespace faf::io

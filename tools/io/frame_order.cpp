@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <functional>
+#include <set>
+#include <unordered_map>
 
 #include "tools/io/file.h"
 #include "tools/io/text.h"
@@ -10,6 +13,8 @@ namespace faf::io {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kDigits = "0123456789";
 
 bool is_frame(const fs::path& path) {
   // The last few cannot be decoded. They count all the same: skipping one would shift the rows.
@@ -25,7 +30,7 @@ std::string order_key(const fs::path& path, bool decimals = false) {
   const std::string name = lower_case(path.stem());
   std::string key;
   for (size_t at = 0; at < name.size();) {
-    const size_t end = std::min(name.find_first_not_of("0123456789", at), name.size());
+    const size_t end = std::min(name.find_first_not_of(kDigits, at), name.size());
     if (end == at) {
       key += name[at++];
       continue;
@@ -40,24 +45,63 @@ std::string order_key(const fs::path& path, bool decimals = false) {
   return key;
 }
 
+// A name without a number is a stray among numbered ones, unless it starts their series, as "shot"
+// does that of "shot (2)".
+void drop_strays(std::vector<fs::path>& frames) {
+  const auto is_numbered = [](const fs::path& path) {
+    return path.stem().string().find_first_of(kDigits) != std::string::npos;
+  };
+  if (2 * std::ranges::count_if(frames, is_numbered) <= std::ssize(frames)) return;
+  std::set<std::string> series;
+  for (const fs::path& path : frames) {
+    const std::string name = path.stem();
+    if (const size_t end = name.rfind(' '); end != std::string::npos && is_numbered(path))
+      series.insert(name.substr(0, end));
+  }
+  std::erase_if(frames, [&](const fs::path& path) {
+    return !is_numbered(path) && !series.contains(path.stem());
+  });
+}
+
+// The numbers in a name, or the name if it has none.
+std::string numbers_in(std::string name) {
+  if (name.find_first_of(kDigits) == std::string::npos) return name;
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isdigit(c) == 0; }, ' ');
+  std::string numbers;
+  for (const std::string& number : split_fields(name, ' '))
+    numbers += number.substr(std::min(number.find_first_not_of('0'), number.size())) + ' ';
+  return numbers;
+}
+
+void check_no_twins(const std::vector<fs::path>& frames) {
+  // Unless most names end so, "3 (1)" is a copy of "3".
+  const auto is_copy = [](const fs::path& path) { return path.stem().string().ends_with(')'); };
+  const bool copies = 2 * std::ranges::count_if(frames, is_copy) < std::ssize(frames);
+  std::unordered_map<std::string, const fs::path*> seen;
+  for (const fs::path& path : frames) {
+    const std::string name = lower_case(path.stem());
+    const size_t end = copies && is_copy(path) ? name.rfind(" (") : name.size();
+    const fs::path* const twin = seen.emplace(numbers_in(name.substr(0, end)), &path).first->second;
+    if (twin != &path)
+      throw file_error(*twin, "it has the same frame number as " + path.filename().string());
+  }
+}
+
 }  // namespace
 
 std::vector<fs::path> order_frames(std::vector<fs::path> files) {
+  std::erase_if(files, std::not_fn(is_frame));
+  drop_strays(files);
   std::vector<std::pair<std::string, fs::path>> keyed;
   for (fs::path& path : files) {
-    if (!is_frame(path)) continue;
     std::string key = order_key(path);
     keyed.emplace_back(std::move(key), std::move(path));
   }
   std::sort(keyed.begin(), keyed.end());
-  const auto twin = std::ranges::adjacent_find(
-      keyed, {}, [](const auto& pair) -> auto& { return pair.first; });
-  if (twin != keyed.end()) {
-    throw file_error(twin->second, "it has the same frame number as " +
-                                       std::next(twin)->second.filename().string());
-  }
   files.clear();
   for (auto& [key, path] : keyed) files.push_back(std::move(path));
+  check_no_twins(files);
   const auto doubtful = std::ranges::is_sorted_until(
       files, {}, [](const fs::path& path) { return order_key(path, true); });
   if (doubtful != files.end()) {

@@ -9,8 +9,8 @@ struct Interrupted : std::runtime_error {
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
-// From now on the first SIGINT or SIGTERM is only noted, and a second ends the process. A write to
-// a closed pipe or past a size limit fails, instead of raising a signal.
+// From now on the first SIGINT, SIGTERM or SIGHUP is only noted, and a second ends the process. A
+// write to a closed pipe or past a size limit fails, instead of raising a signal.
 void catch_interrupts();
 // The signal that was noted, or 0.
 int interrupting_signal();

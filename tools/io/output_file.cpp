@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/io/file.h"
@@ -42,6 +43,20 @@ void OutputFile::protect(const fs::path& input) const {
   }
 }
 
+void OutputFile::claim(int file) const {
+  // Two runs would mix their rows. Some network file systems have no locks, and fail otherwise.
+  const bool locked_out = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  // The other run may also have finished since the file was opened, and given it its name.
+  struct stat opened = {};
+  struct stat named = {};
+  if (locked_out || fstat(file, &opened) != 0 || stat(writing_.c_str(), &named) != 0 ||
+      opened.st_ino != named.st_ino)
+    throw file_error(path_, "another run is writing it");
+  if (ftruncate(file, written_) != 0) throw system_file_error(path_);
+  // What was private stays so.
+  if (stat(path_.c_str(), &named) == 0) fchmod(file, (named.st_mode & ACCESSPERMS) | S_IWUSR);
+}
+
 const fs::path& OutputFile::start() {
   if (file_.get() >= 0) return writing_;
   std::error_code error;
@@ -49,12 +64,7 @@ const fs::path& OutputFile::start() {
   if (error) throw file_error(path_, error.message());
   Descriptor file(open(writing_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (file.get() < 0) throw system_file_error(path_);
-  if (writing_ != path_) {
-    // Two runs would mix their rows. Some network file systems have no locks, and fail otherwise.
-    if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-      throw file_error(path_, "another run is writing it");
-    if (ftruncate(file.get(), 0) != 0) throw system_file_error(path_);
-  }
+  if (writing_ != path_) claim(file.get());
   file_ = std::move(file);
   return writing_;
 }

@@ -17,6 +17,8 @@ class OutputFile {
   // Throws if this output would replace that file.
   void protect(const std::filesystem::path& input) const;
 
+  // Before the first write: NAME.partial keeps so many of its bytes.
+  void keep(size_t bytes) { written_ = static_cast<int64_t>(bytes); }
   // Unbuffered, so that a reader sees the text at once and an interrupted run keeps it. A full disk
   // leaves none of this text, rather than a part.
   void write(std::string_view text);
@@ -30,6 +32,8 @@ class OutputFile {
   std::vector<std::filesystem::path> files() const;
 
  private:
+  void claim(int file) const;
+
   std::filesystem::path path_, writing_;
   Descriptor file_;
   int64_t written_ = 0;

@@ -46,8 +46,8 @@ void nv12_row_to_rgb(const uint8_t* luma, const uint8_t* pairs, size_t width,
 size_t RawFormat::bytes() const {
   const size_t pixels = static_cast<size_t>(width) * height;
   if (layout == Layout::kYuv420) return pixels + 2 * halved(width) * halved(height);
-  return pixels * (layout == Layout::kRgb || layout == Layout::kRgb16 ? 3 : 1) *
-         (layout == Layout::kRgb16 || layout == Layout::kGrey16 ? 2 : 1);
+  if (layout == Layout::kRgb) return 3 * pixels;
+  return layout == Layout::kGrey16 ? 2 * pixels : pixels;
 }
 
 std::span<std::byte> RawFrame::reset(const RawFormat& format) {

@@ -10,7 +10,7 @@
 namespace faf::io {
 
 struct RawFormat {
-  enum class Layout { kYuv420, kRgb, kGrey, kRgb16, kGrey16 };
+  enum class Layout { kYuv420, kRgb, kGrey, kGrey16 };
 
   Layout layout;
   int width, height;

@@ -51,7 +51,8 @@ void keep_labelled_frames(const fs::path& folder, Sequence& sequence) {
 Sequence open_sequence(const fs::path& folder) {
   fs::path images = folder;
   for (const char* name : {"color", "img"}) {
-    if (fs::is_directory(folder / name)) images = folder / name;
+    if (std::error_code unreadable; fs::is_directory(folder / name, unreadable))
+      images = folder / name;
   }
   Sequence sequence = {list_frames(images), find_truth_files(folder)};
   keep_labelled_frames(folder, sequence);

@@ -1,10 +1,12 @@
 #include "tools/io/text.h"
 
 #include <iconv.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <stdexcept>
 
 #include "tools/io/file.h"
@@ -105,10 +107,25 @@ std::vector<Line> read_lines(const std::filesystem::path& path) {
   return naming(path, [&] { return split_lines(read_file(path, kMaxTextBytes)); });
 }
 
+void for_each_line(std::span<const Line> lines, const std::function<void(const Line&)>& take) {
+  for (const Line& line : lines) {
+    try {
+      take(line);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument("line " + std::to_string(line.number) + ": " + error.what());
+    }
+  }
+}
+
+bool holds_no_cells(std::string_view line) {
+  return line.starts_with("sep=") || line.find_first_not_of(",;\" \t") == std::string::npos;
+}
+
 std::vector<std::string> split_fields(std::string_view line) {
   std::vector<std::string> fields = split_fields(line, separator_of(line));
   if (std::ranges::any_of(fields, is_two_numbers))
-    throw std::invalid_argument(excerpt(line) + " mixes separators; write decimals with a point");
+    throw std::invalid_argument(excerpt(line) +
+                                " mixes separators; write one box, with decimal points");
   return fields;
 }
 
@@ -140,6 +157,18 @@ std::optional<double> parse_number(std::string_view text) {
   return number;
 }
 
+std::optional<size_t> parse_count(std::string_view text, size_t most) {
+  const double number = parse_number(text).value_or(-1);
+  if (!(number >= 0 && number <= static_cast<double>(most)) || number != std::floor(number))
+    return std::nullopt;
+  return static_cast<size_t>(number);
+}
+
+uint32_t checksum(std::string_view text, uint32_t before) {
+  if (text.empty()) return before;  // zlib takes a null pointer for a request to start anew.
+  return crc32_z(before, reinterpret_cast<const Bytef*>(text.data()), text.size());
+}
+
 std::string to_text(float value) {
   char digits[64];  // Enough for any float without an exponent.
   return {digits, std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr};
@@ -158,6 +187,19 @@ std::string lower_case(std::string text) {
 std::string excerpt(std::string_view text) {
   constexpr size_t kMost = 80;
   return '\'' + std::string(text.substr(0, kMost)) + (text.size() > kMost ? "...'" : "'");
+}
+
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr size_t kMost = 5;
+  std::string text;
+  for (size_t i = 0; i < std::min(names.size(), kMost); ++i)
+    text += (i == 0 ? "" : ", ") + names[i];
+  return names.size() > kMost ? text + " and " + std::to_string(names.size() - kMost) + " more"
+                              : text;
+}
+
+std::string counted(size_t count, const std::string& noun) {
+  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
 }
 
 std::string one_line(std::string text) {

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 
+#include "tools/io/container.h"
 #include "tools/io/interrupt.h"
 
 namespace faf::io {
@@ -14,33 +16,53 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-// An MP4 file whose index comes last, as phones write it, cannot be played from a pipe.
-bool piped_input_needs_seeking() {
+// Without taking them from the pipe.
+std::string first_bytes(int pipe) {
   const Pipe copy;
   std::string head(256, '\0');
-  const ssize_t count = tee(STDIN_FILENO, copy.into.get(), head.size(), 0);
+  const ssize_t count = tee(pipe, copy.into.get(), head.size(), 0);
   throw_if_interrupted();
-  if (count < 8 || read(copy.out_of.get(), head.data(), count) != count) return false;
-  return head.substr(4, 4) == "ftyp" && head.find("mdat") < head.find("moov");
+  head.resize(std::max<ssize_t>(count, 0));
+  read_fully(copy.out_of.get(), std::as_writable_bytes(std::span(head)));
+  return head;
 }
 
-Words input_words(const std::string& input) {
+// What ffmpeg gets as its standard input. A named pipe is read through that too.
+Descriptor feed_for(const std::string& input) {
+  const bool is_pipe = input != "-" && !is_address(input) && fs::is_fifo(input);
+  Descriptor feed(input == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : open(is_pipe ? input.c_str() : "/dev/null", O_RDONLY | O_CLOEXEC));
+  throw_if_interrupted();
+  if (feed.get() < 0) throw std::system_error(errno, std::generic_category());
+  if (isatty(feed.get()) != 0) throw std::runtime_error("it is a terminal, not a video");
+  return feed;
+}
+
+Words input_words(const std::string& input, int feed) {
+  if (is_address(input)) return {"-i", input};
   // No absolute path is taken for a flag or a protocol.
-  if (input != "-") return {"-i", is_address(input) ? input : fs::absolute(input).string()};
-  if (isatty(STDIN_FILENO) != 0) throw std::runtime_error("it is a terminal, not a video");
-  if (fs::is_regular_file("/dev/stdin")) return {"-i", "/dev/stdin"};
-  if (piped_input_needs_seeking()) return {"-read_ahead_limit", "-1", "-i", "cache:pipe:0"};
+  if (input != "-" && !fs::is_fifo(input)) return {"-i", fs::absolute(input)};
+  if (lseek(feed, 0, SEEK_CUR) >= 0) return {"-i", "/dev/stdin"};
+  if (needs_seeking(first_bytes(feed))) return {"-read_ahead_limit", "-1", "-i", "cache:pipe:0"};
   return {"-i", "pipe:0"};
 }
 
-Words command_for(const std::string& input, const Reading& reading, int threads) {
+bool is_cut_file(const std::string& input) {
+  const fs::path path = input == "-" ? "/dev/stdin" : input;
+  std::error_code address;
+  if (!fs::is_regular_file(path, address)) return false;
+  std::ifstream file(path, std::ios::binary);
+  return is_cut_short(file);
+}
+
+Words command_for(const Words& input, const Reading& reading, int threads) {
   Words words = {"ffmpeg",   "-nostdin",  "-hide_banner",
                  "-nostats", "-loglevel", "repeat+level+info"};
   const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
 
   if (!reading.upright) add({"-noautorotate"});
   add({"-threads", std::to_string(threads), "-filter_threads", "1"});
-  add(input_words(input));
+  add(input);
   // Whatever the timestamps, no frame is dropped or repeated.
   add({"-vf", std::string("format=") + kRawFormats + ",showinfo=checksum=0,setpts=N/TB"});
   add({"-fps_mode", "passthrough", "-map_metadata", "-1", "-map_chapters", "-1"});
@@ -52,17 +74,19 @@ Words command_for(const std::string& input, const Reading& reading, int threads)
 
 bool is_address(const std::string& input) {
   const size_t end = input.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
-  return end != 0 && end != std::string::npos && input.compare(end, 3, "://") == 0;
+  return end != 0 && end != std::string::npos && input.compare(end, 3, "://") == 0 &&
+         !input.starts_with("file:");
 }
 
 VideoDecoder::VideoDecoder(const std::string& input, const Reading& reading, int threads)
-    : accept_damage_(reading.accept_damage) {
+    : accept_damage_(reading.accept_damage), cut_short_(is_cut_file(input)) {
   Pipe pixels;
   Pipe messages;
   fcntl(pixels.into.get(), F_SETPIPE_SZ, 1 << 20);  // Fewer wake-ups, where it is allowed.
   fcntl(messages.out_of.get(), F_SETFL, O_NONBLOCK);
-  ffmpeg_.emplace(command_for(input, reading, threads), STDIN_FILENO, pixels.into.get(),
-                  messages.into.get());
+  const Descriptor feed = feed_for(input == "/dev/stdin" ? "-" : input);
+  ffmpeg_.emplace(command_for(input_words(input, feed.get()), reading, threads), feed.get(),
+                  pixels.into.get(), messages.into.get());
   pixels_ = std::move(pixels.out_of);
   messages_ = std::move(messages.out_of);
 }
@@ -98,7 +122,7 @@ std::runtime_error VideoDecoder::damaged(const std::string& cause) const {
   if (!log_.has_frames())
     return std::runtime_error("it is not a video that ffmpeg can read: " + cause);
   return std::runtime_error("it is cut or damaged at or soon after frame " +
-                            std::to_string(frames_) + " (ffmpeg: " + cause + ")" +
+                            std::to_string(frames_) + " (" + cause + ")" +
                             (accept_damage_ ? "" : "; --accept-damage goes on"));
 }
 
@@ -109,6 +133,7 @@ void VideoDecoder::check_end(bool whole_frames) {
   if (log_.damage() && (failed || !accept_damage_)) throw damaged(log_.damage()->cause);
   if (failed)
     throw damaged(log_.first_complaint().empty() ? "no frame came" : log_.first_complaint());
+  if (cut_short_ && !accept_damage_) throw damaged("it is shorter than its header says");
 }
 
 bool VideoDecoder::read(RawFrame& frame) {

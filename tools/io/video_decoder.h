@@ -33,7 +33,7 @@ class VideoDecoder {
   void check_end(bool whole_frames);
   std::runtime_error damaged(const std::string& cause) const;
 
-  bool accept_damage_;
+  bool accept_damage_, cut_short_;
   Descriptor pixels_, messages_;
   std::optional<Process> ffmpeg_;
   VideoLog log_;

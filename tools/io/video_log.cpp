@@ -12,16 +12,21 @@ using Layout = RawFormat::Layout;
 
 constexpr size_t kMaxLineBytes = 4096;
 
-constexpr std::string_view kComplaints[] = {"[error] ", "[fatal] ", "[info] concealing ",
-                                            "[warning] corrupt decoded frame"};
+constexpr std::string_view kComplaints[] = {"[error] ",
+                                            "[fatal] ",
+                                            "[info] concealing ",
+                                            "[warning] corrupt decoded frame",
+                                            "[warning] Packet corrupt",
+                                            "[warning] EOI missing"};
 // Errors of metadata and timestamps, which cost no frame and no pixel.
 constexpr std::string_view kHarmless[] = {"APP fields", "SEI type", "non monotonically increasing"};
 // Those of a video that was cut without being encoded again. Later on, they mean missing frames.
-constexpr std::string_view kHarmlessAtStart[] = {"mmco: unref short failure", "co located POCs"};
+constexpr std::string_view kHarmlessAtStart[] = {"mmco: unref short failure", "co located POCs",
+                                                 "exceeds max"};
 constexpr size_t kStartFrames = 16;
 // Probing also complains of sound and chapters. But it may meet these, which are not logged again.
 constexpr std::string_view kCutShort[] = {"prematurely", "partial file", "EBML",
-                                          "exceeds containing"};
+                                          "exceeds containing", "Packet corrupt"};
 // These may be joined between two key frames, with errors until the next.
 constexpr std::string_view kBroadcasts[] = {"mpegts", "mpeg", "rtsp", "rtp",     "sdp",
                                             "hls",    "h264", "hevc", "live_flv"};
@@ -36,8 +41,7 @@ std::string_view word_after(std::string_view line, std::string_view key) {
 // Of "640x360" or "30000/1001". Zeros stand for anything else.
 std::pair<int, int> two_numbers(std::string_view word, char between) {
   const auto whole = [](std::string_view text) {
-    const double number = parse_number(text).value_or(0);
-    return number > 0 && number < 1e9 ? static_cast<int>(number) : 0;
+    return static_cast<int>(parse_count(text).value_or(0));
   };
   const size_t split = word.find(between);
   if (split == std::string::npos) return {0, 0};
@@ -48,7 +52,7 @@ Layout layout_named(std::string_view name) {
   if (name == "yuv420p" || name == "yuvj420p") return Layout::kYuv420;
   if (name == "rgb24") return Layout::kRgb;
   if (name == "gray") return Layout::kGrey;
-  if (name == "rgb48le") return Layout::kRgb16;
+
   if (name == "gray16le") return Layout::kGrey16;
   throw std::runtime_error("ffmpeg gave a frame in the format " + excerpt(name));
 }
@@ -89,7 +93,11 @@ void VideoLog::read_container(std::string_view name) {
 void VideoLog::read_complaint(std::string_view text) {
   const auto says = [&](std::string_view words) { return text.find(words) != std::string::npos; };
   if (first_complaint_.empty()) first_complaint_ = trimmed(text);
-  const bool harmless = joining_ || std::ranges::any_of(kHarmless, says) ||
+  // Some cameras end no JPEG properly, and no multipart stream has a proper end.
+  unended_jpegs_ |= frames_ == 0 && says("EOI missing");
+  const bool usual = (unended_jpegs_ && says("EOI missing")) ||
+                     (container_ == "mpjpeg" && says("Invalid data found"));
+  const bool harmless = usual || joining_ || std::ranges::any_of(kHarmless, says) ||
                         (frames_ < kStartFrames && std::ranges::any_of(kHarmlessAtStart, says)) ||
                         (!decoding_ && std::ranges::none_of(kCutShort, says));
   if (!harmless && (!damage_ || damage_->frames_before == SIZE_MAX))

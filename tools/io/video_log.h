@@ -12,8 +12,9 @@
 
 namespace faf::io {
 
-// For ffmpeg's format filter. It picks the one that loses least.
-inline constexpr const char* kRawFormats = "yuv420p|yuvj420p|rgb24|gray|rgb48le|gray16le";
+// For ffmpeg's format filter. It picks the one that loses least. With 16-bit RGB on offer,
+// a phone's 10-bit video would be stretched as a thermal camera's is.
+inline constexpr const char* kRawFormats = "yuv420p|yuvj420p|rgb24|gray|gray16le";
 
 class VideoLog {
  public:
@@ -48,6 +49,7 @@ class VideoLog {
   std::deque<RawFormat> formats_;
   double frames_per_second_ = 30;
   bool joining_ = false;  // A broadcast has no first frame yet.
+  bool unended_jpegs_ = false;
   std::optional<Damage> damage_;
   std::string first_complaint_;
 };

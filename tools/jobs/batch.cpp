@@ -1,7 +1,5 @@
 #include "tools/jobs/batch.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <iomanip>
 #include <map>
@@ -40,23 +38,18 @@ fs::path output_stem(const fs::path& base, const fs::path& video) {
   const fs::path whole = normal(base / video);
   fs::path relative = whole.lexically_relative(base);
   if (relative != "." && *relative.begin() != "..") return relative;
-  const std::string spelling = normal(video);
+
   std::ostringstream name;
   name << whole.filename().string() << '-' << std::hex << std::setfill('0') << std::setw(8)
-       << crc32_z(0, reinterpret_cast<const Bytef*>(spelling.data()), spelling.size());
+       << io::checksum(normal(video).string());
   return name.str();
-}
-
-std::string extension_of(const std::string& format) {
-  if (format == "mot") return ".mot.txt";
-  return format == "cvat" ? ".xml" : '.' + format;
 }
 
 Video start_video(const Batch& batch, const fs::path& base, const std::string& name) {
   Video video = {name, batch.common};
   const std::string stem = batch.folder / output_stem(base, name);
   video.job.input = base / name;
-  video.job.out = stem + extension_of(video.job.format);
+  video.job.out = stem + std::string(track::format_named(video.job.format).extension);
   if (batch.render) video.job.render = stem + ".preview.mp4";
   return video;
 }

@@ -29,12 +29,18 @@ Row make_row(const std::string& video, const io::Region& region, const std::stri
   return {0, video, region.box(), label};
 }
 
+// No heading does, though a video and a label may well be called "clip" and "box".
+bool starts_with_number(std::string_view field) {
+  return field.find_first_not_of("[(-. ") == field.find_first_of("0123456789") && !field.empty();
+}
+
 class Header {
  public:
   static std::optional<Header> of(std::string_view line) {
     if (line.starts_with('#')) line.remove_prefix(1);
     for (const char separator : kSeparators) {
       const Fields headings = fields_or_none(line, separator);
+      if (std::ranges::any_of(headings, starts_with_number)) continue;
       Header header(headings, separator);
       if (header.video_ < headings.size() && (header.columns_ || header.box_ < headings.size()))
         return header;
@@ -119,8 +125,7 @@ Row plain_row(std::string_view line) {
 
 bool holds_no_row(std::string_view line) {
   const bool comment = line == "#" || line.starts_with("# ") || line.starts_with("##");
-  return comment || line.starts_with("sep=") ||
-         line.find_first_not_of(",;\" \t") == std::string::npos;
+  return comment || io::holds_no_cells(line);
 }
 
 bool is_title(const io::Line& line) {
@@ -139,19 +144,15 @@ std::vector<Row> parse_batch_list(std::span<const io::Line> lines) {
   if (first != lines.end() && Header::of(first->text)) lines = {first, lines.end()};
   std::optional<Header> header;
   std::vector<Row> rows;
-  for (const io::Line& line : lines) {
-    try {
-      if (std::optional<Header> next = Header::of(line.text)) {
-        next->refuse_frame_numbers();
-        header = std::move(next);
-      } else if (!holds_no_row(line.text)) {
-        rows.push_back(header ? header->read(line.text) : plain_row(line.text));
-        rows.back().line = line.number;
-      }
-    } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument("line " + std::to_string(line.number) + ": " + error.what());
+  io::for_each_line(lines, [&](const io::Line& line) {
+    if (std::optional<Header> next = Header::of(line.text)) {
+      next->refuse_frame_numbers();
+      header = std::move(next);
+    } else if (!holds_no_row(line.text)) {
+      rows.push_back(header ? header->read(line.text) : plain_row(line.text));
+      rows.back().line = line.number;
     }
-  }
+  });
   if (rows.empty()) throw std::invalid_argument("it lists no videos");
   return rows;
 }

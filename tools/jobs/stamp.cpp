@@ -39,8 +39,7 @@ Settings settings_of(const track::Setup& setup) {
 
 std::string arithmetic_of(const Options& options) {
   if (options.device.kind == Device::Kind::kCuda) return "half on a GPU";
-  const bool has_int8 = describe_devices().front().find("int8") != std::string::npos;
-  return has_int8 && !options.exact_cpu ? "int8 on a CPU" : "float on a CPU";
+  return cpu_uses_int8() && !options.exact_cpu ? "int8 on a CPU" : "float on a CPU";
 }
 
 Stamp::Stamp(const fs::path& folder) : file_(folder / "faftrack-settings.ini") {}

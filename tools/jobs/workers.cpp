@@ -7,7 +7,6 @@ namespace faf::jobs {
 
 std::vector<Options> plan_workers(const Options& wanted, size_t jobs, int cores,
                                   std::span<const int> gpus) {
-  constexpr int kMostUsefulThreads = 8;
   if (wanted.threads < 0) throw std::invalid_argument("the number of threads is negative");
   const int threads = wanted.threads > 0 ? wanted.threads : cores;
   std::vector<Device> devices;
@@ -23,7 +22,7 @@ std::vector<Options> plan_workers(const Options& wanted, size_t jobs, int cores,
   for (size_t i = 0; i < count; ++i) {
     workers[i].device = devices[i];
     const size_t share = threads / count + (i < threads % count ? 1 : 0);
-    workers[i].threads = std::min(static_cast<int>(share), kMostUsefulThreads);
+    workers[i].threads = std::min(static_cast<int>(share), kMaxDefaultThreads);
   }
   return workers;
 }

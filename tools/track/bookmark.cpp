@@ -1,25 +1,15 @@
 #include "tools/track/bookmark.h"
 
-#include <zlib.h>
-
 #include <nlohmann/json.hpp>
 
 #include "tools/io/file.h"
 
 namespace faf::track {
 
-namespace fs = std::filesystem;
-
 // Saved states hold these names, so they never change.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Written, format, bytes, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, frame, width, height, labels, written)
-
-std::string Bookmark::place_of(const std::string& input) {
-  if (input.starts_with("/dev/") || !(fs::is_regular_file(input) || fs::is_directory(input)))
-    return "";
-  const std::string path = fs::canonical(input);
-  return std::to_string(crc32_z(0, reinterpret_cast<const Bytef*>(path.data()), path.size()));
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Written, place, format, bytes, checksum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, frame, step, reverse, width, height, labels,
+                                   written)
 
 std::optional<Bookmark> Bookmark::parse(const std::string& note) {
   try {
@@ -31,6 +21,12 @@ std::optional<Bookmark> Bookmark::parse(const std::string& note) {
 
 std::string Bookmark::note() const { return nlohmann::json(*this).dump(); }
 
+bool Bookmark::is_followed_by(const Job& job, const io::FrameRange& range) const {
+  if (place.empty() || place != place_of(job.input)) return true;
+  return range.step == step && range.reverse == reverse &&
+         (reverse ? range.last == frame - step : range.first == frame + step);
+}
+
 void Bookmark::check_size(const ImageView& image) const {
   if (image.width == width && image.height == height) return;
   throw std::runtime_error("this input does not follow it: " +
@@ -41,10 +37,16 @@ io::FrameRange resumed_range(const Job& job, const std::optional<Bookmark>& book
   io::FrameRange range = job.reading.range;
   std::optional<size_t>& start = range.reverse ? range.last : range.first;
   if (start) return range;
-  if (!bookmark || bookmark->place.empty() || bookmark->place != Bookmark::place_of(job.input)) {
+  if (!bookmark || bookmark->place.empty() || bookmark->place != place_of(job.input)) {
     throw io::file_error(job.resume, std::string("it was not saved on this input; give the frame "
                                                  "to go on with, as in ") +
                                          (range.reverse ? "--last 99" : "--first 0"));
+  }
+  if (range.step != bookmark->step || range.reverse != bookmark->reverse) {
+    throw io::file_error(job.resume,
+                         "it was saved with --step " + std::to_string(bookmark->step) +
+                             (bookmark->reverse ? " and --reverse" : ", going forwards") +
+                             "; give the same, or the frame to go on with");
   }
   const bool ended = range.reverse ? bookmark->frame < range.first.value_or(0) + range.step
                                    : bookmark->frame + range.step > range.last.value_or(SIZE_MAX);

@@ -6,16 +6,19 @@
 namespace faf::track {
 
 struct Bookmark {
-  std::string place;  // Stands for the input's path, without giving it away. Empty for a stream.
+  std::string place;  // The input's.
   size_t frame = 0;   // The last one tracked.
+  size_t step = 1;
+  bool reverse = false;
   int width = 0, height = 0;
   std::vector<std::string> labels = {};
   Written written = {};
 
-  static std::string place_of(const std::string& input);
   // Empty for a note that the command did not write.
   static std::optional<Bookmark> parse(const std::string& note);
   std::string note() const;
+  // False if the job is on the same input, but does not take the frames that were to come next.
+  bool is_followed_by(const Job& job, const io::FrameRange& range) const;
   // Throws unless the frame is as large as those before it.
   void check_size(const ImageView& image) const;
 };

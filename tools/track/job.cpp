@@ -53,7 +53,8 @@ class Run {
       for (const std::filesystem::path& file : files) outputs_.protect(file);
     }
     if (state_) tracker_.restore(*state_);
-    if (earlier_) outputs_.carry_on(earlier_->written);
+    if (earlier_)
+      outputs_.carry_on(earlier_->written, earlier_->is_followed_by(job, reading_.range));
   }
 
   Summary complete(const std::function<void(size_t)>& on_frame) {
@@ -81,10 +82,14 @@ class Run {
   Options options_from(const Setup& setup) const {
     Options options = setup.options;
     options.max_targets = static_cast<int>(targets_);
-    // A state of the other tracker is left for restore() to refuse.
-    if (state_ && setup.default_parameters &&
-        state_->parameters().for_histograms == setup.model.parameters().for_histograms)
-      options.parameters = state_->parameters();
+    if (!state_) return options;
+    const Parameters saved = state_->parameters();
+    if (saved.for_histograms != setup.model.parameters().for_histograms) {
+      throw io::file_error(job_.resume, std::string("it is of the ") +
+                                            (saved.for_histograms ? "histogram" : "FAF") +
+                                            " tracker; give its --model");
+    }
+    if (setup.default_parameters) options.parameters = saved;
     return options;
   }
 
@@ -121,9 +126,14 @@ class Run {
   void save_state() {
     std::vector<int> targets(targets_);
     std::iota(targets.begin(), targets.end(), 0);
-    const Bookmark bookmark = {
-        Bookmark::place_of(job_.input), reached_->number, reached_->pixels.width,
-        reached_->pixels.height,        labels_,          outputs_.written()};
+    const Bookmark bookmark = {place_of(job_.input),
+                               reached_->number,
+                               reading_.range.step,
+                               reading_.range.reverse,
+                               reached_->pixels.width,
+                               reached_->pixels.height,
+                               labels_,
+                               outputs_.written()};
     outputs_.save(tracker_.save(targets, bookmark.note()));
   }
 

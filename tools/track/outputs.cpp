@@ -1,22 +1,17 @@
 #include "tools/track/outputs.h"
 
-#include <zlib.h>
-
 #include <algorithm>
-#include <utility>
 
 #include "tools/io/file.h"
 #include "tools/io/raw_frame.h"
+#include "tools/io/text.h"
+#include "tools/io/video_decoder.h"
 #include "tools/track/draw.h"
 
 namespace faf::track {
 namespace {
 
 namespace fs = std::filesystem;
-
-uint32_t continued(uint32_t checksum, std::string_view text) {
-  return crc32_z(checksum, reinterpret_cast<const Bytef*>(text.data()), text.size());
-}
 
 void check_distinct(const Job& job) {
   std::vector<fs::path> taken;
@@ -32,16 +27,29 @@ void check_distinct(const Job& job) {
 
 }  // namespace
 
+std::string place_of(const fs::path& path) {
+  const std::string name = path;
+  if (name.empty() || name == "-" || name.starts_with("/dev/std") || io::is_address(name) ||
+      fs::is_other(path))
+    return "";
+  return std::to_string(io::checksum(fs::weakly_canonical(fs::absolute(path)).string()));
+}
+
 Outputs::Outputs(const Job& job, std::vector<std::string> labels)
     : job_(job),
       labels_(std::move(labels)),
-      format_(make_format(job.format, labels_)),
+      format_(format_named(job.format).make(labels_)),
       file_(job.out),
       opening_(format_->header()),
-      written_{job.format},
+      written_{place_of(job.out), job.format},
       preview_(job.render.empty() ? nullptr : make_preview(job.render)) {
   check_distinct(job);
   if (!job.save_state.empty()) state_file_.emplace(job.save_state);
+}
+
+Outputs::~Outputs() {
+  std::error_code ignored;
+  if (state_file_) fs::remove(state_file_->unfinished(), ignored);  // Half a state is of no use.
 }
 
 void Outputs::protect(const fs::path& input) const {
@@ -50,18 +58,29 @@ void Outputs::protect(const fs::path& input) const {
   if (state_file_) state_file_->protect(input);
 }
 
-void Outputs::carry_on(const Written& earlier) {
+void Outputs::carry_on(const Written& earlier, bool follows) {
   if (preview_ && (fs::exists(job_.render) || fs::exists(job_.render.string() + ".partial")))
     throw io::file_error(job_.render,
                          "it may show the frames up to the state; give a new --render");
   for (const fs::path& file : file_.files()) {
     if (earlier.bytes == 0 || !fs::exists(file)) continue;
     const std::string rows = io::read_file(file).substr(0, earlier.bytes);
-    if (continued(0, rows) != earlier.checksum) continue;
-    if (job_.format != earlier.format || job_.format == "cvat")
-      throw io::file_error(file, "it has the results up to the state; give another --out");
-
+    const bool intact = io::checksum(rows) == earlier.checksum;
+    if (!intact && earlier.place != written_.place) continue;
+    if (!intact || !follows || job_.format != earlier.format ||
+        !format_named(job_.format).has_rows) {
+      throw io::file_error(
+          file,
+          "it has the results up to the state, which this run cannot continue; give another --out");
+    }
     opening_ = rows;
+    // Those in the unfinished file stay in place, as there may be no other copy.
+    if (file == file_.files().front()) {
+      file_.keep(rows.size());
+      opening_ = "";
+      written_.bytes = earlier.bytes;
+      written_.checksum = earlier.checksum;
+    }
     return;
   }
 }
@@ -69,7 +88,7 @@ void Outputs::carry_on(const Written& earlier) {
 void Outputs::write(std::string_view text) {
   file_.write(text);
   written_.bytes += text.size();
-  written_.checksum = continued(written_.checksum, text);
+  written_.checksum = io::checksum(text, written_.checksum);
 }
 
 void Outputs::add(const io::Frame& frame, std::span<const Result> results,
@@ -85,7 +104,8 @@ void Outputs::add(const io::Frame& frame, std::span<const Result> results,
     draw_frame_number(canvas_, frame.number);
     preview_->add(canvas_, frame.number, frames_per_second);
   }
-  if (opening_) write(*std::exchange(opening_, std::nullopt));
+  if (opening_) write(*opening_);
+  opening_.reset();
   write(format_->rows(frame, results));
 }
 

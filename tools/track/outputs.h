@@ -8,9 +8,12 @@
 
 namespace faf::track {
 
+// Stands for a file's or folder's path, without giving it away. Empty for a stream.
+std::string place_of(const std::filesystem::path& path);
+
 // Enough to recognise the text that a run has written.
 struct Written {
-  std::string format;
+  std::string place, format;
   size_t bytes = 0;
   uint32_t checksum = 0;
 };
@@ -20,9 +23,14 @@ class Outputs {
   // Creates nothing yet. There is a label for each target, or none at all.
   Outputs(const Job& job, std::vector<std::string> labels);
 
+  Outputs(const Outputs&) = delete;
+  Outputs& operator=(const Outputs&) = delete;
+  ~Outputs();
+
   void protect(const std::filesystem::path& input) const;
   // If the result file starts with this earlier run's rows, they are kept, and the new ones follow.
-  void carry_on(const Written& earlier);
+  // That is refused unless this run `follows` that one.
+  void carry_on(const Written& earlier, bool follows);
 
   void add(const io::Frame& frame, std::span<const Result> results, double frames_per_second);
   // Writes what the format holds back, once, after the last frame or a failure.

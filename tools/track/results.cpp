@@ -78,16 +78,34 @@ class Mot final : public ResultFormat {
   }
 };
 
+template <class Kind>
+std::unique_ptr<ResultFormat> make([[maybe_unused]] std::vector<std::string> labels) {
+  if constexpr (std::is_default_constructible_v<Kind>) {
+    return std::make_unique<Kind>();
+  } else {
+    return std::make_unique<Kind>(std::move(labels));
+  }
+}
+
+constexpr Format kFormats[] = {{"txt", ".txt", true, make<Text>},
+                               {"jsonl", ".jsonl", true, make<JsonLines>},
+                               {"csv", ".csv", true, make<Csv>},
+                               {"mot", ".mot.txt", true, make<Mot>},
+                               {"cvat", ".xml", false, make_cvat_format}};
+
 }  // namespace
 
-std::unique_ptr<ResultFormat> make_format(const std::string& name,
-                                          std::vector<std::string> labels) {
-  if (name == "txt") return std::make_unique<Text>();
-  if (name == "jsonl") return std::make_unique<JsonLines>(std::move(labels));
-  if (name == "csv") return std::make_unique<Csv>(std::move(labels));
-  if (name == "mot") return std::make_unique<Mot>();
-  if (name == "cvat") return make_cvat_format(std::move(labels));
-  throw std::invalid_argument("there is no format " + io::excerpt(name));
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const Format& format : kFormats) names.emplace_back(format.name);
+  return names;
+}
+
+const Format& format_named(std::string_view name) {
+  const Format* const format = std::ranges::find(kFormats, name, &Format::name);
+  if (format == std::end(kFormats))
+    throw std::invalid_argument("there is no format " + io::excerpt(name));
+  return *format;
 }
 
 void check_label(const std::string& label) {

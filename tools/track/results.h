@@ -25,8 +25,16 @@ class ResultFormat {
   virtual void end(size_t /*total*/, const std::function<void(std::string_view)>& /*write*/) {}
 };
 
-// There is a label for each target, or none at all.
-std::unique_ptr<ResultFormat> make_format(const std::string& name, std::vector<std::string> labels);
+struct Format {
+  std::string_view name, extension;
+  bool has_rows;  // More frames may be appended to a complete file.
+  // There is a label for each target, or none at all.
+  std::unique_ptr<ResultFormat> (*make)(std::vector<std::string> labels);
+};
+
+std::vector<std::string> format_names();
+// Throws std::invalid_argument.
+const Format& format_named(std::string_view name);
 
 // Throws std::invalid_argument unless every format can hold it.
 void check_label(const std::string& label);

@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <cstring>
 #include <system_error>
 #include <thread>
@@ -20,9 +19,7 @@ constexpr size_t kMaxLineBytes = size_t{16} << 20U;  // A mask's runs make the l
 std::optional<uint16_t> number_in(const char* variable) {
   const char* const text = std::getenv(variable);
   if (text == nullptr) return std::nullopt;
-  uint16_t number = 0;
-  const auto [end, error] = std::from_chars(text, text + std::strlen(text), number);
-  if (error == std::errc() && *end == '\0') return number;
+  if (const std::optional<size_t> number = io::parse_count(text, UINT16_MAX)) return *number;
   throw std::invalid_argument(std::string(variable) + " is " + io::excerpt(text) +
                               ", which is not a number from 0 to 65535");
 }

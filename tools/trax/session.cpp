@@ -28,8 +28,7 @@ Message state(const Box& box, float score) {
 
 }  // namespace
 
-Session::Session(track::Setup setup)
-    : setup_(std::move(setup)), tracker_(setup_.model, setup_.options) {}
+Session::Session(const track::Setup& setup) : tracker_(setup.model, setup.options) {}
 
 Message Session::hello() {
   return {"hello",
@@ -53,44 +52,34 @@ std::vector<Message> Session::answer(const Message& message) {
   // sends an image and a region whatever the tracker's version, and waits for a reply.
   if (arguments.size() != 1) forget_targets();
   if (arguments.empty()) return {};
-  if (targets_.size() + newcomers_.size() == kMaxTargets)
+  if (tracker_.targets().size() + newcomers_.size() == kMaxTargets)
     throw std::invalid_argument("the limit is " + std::to_string(kMaxTargets) + " targets");
   newcomers_.push_back(parse_region(arguments.back()));
   return arguments.size() == 2 ? track(arguments[0]) : std::vector<Message>();
 }
 
 void Session::forget_targets() {
-  for (const int target : targets_) tracker_.remove(target);
-  targets_.clear();
+  for (const int target : tracker_.targets()) tracker_.remove(target);
   newcomers_.clear();
 }
 
-// A tracker's room is fixed, so its targets move to a new one.
-void Session::make_room(int targets) {
-  int& room = setup_.options.max_targets;
-  if (targets_.empty() ? targets == room : targets <= room) return;
-  room = targets_.empty() ? targets : std::clamp(2 * room, targets, kMaxTargets);
-  Tracker roomier(setup_.model, setup_.options);
-  for (int& target : targets_) target = roomier.restore(tracker_.save(target)).front();
-  tracker_ = std::move(roomier);
-}
-
 std::vector<Message> Session::track(std::string_view address) {
-  if (targets_.empty() && newcomers_.empty())
+  const size_t followed = tracker_.targets().size();
+  if (followed == 0 && newcomers_.empty())
     throw std::invalid_argument("a frame came before any target");
   const std::filesystem::path path = path_of(address);
   const ImageView last = image_.view();
   io::read_image(path, image_);
   std::vector<Message> states;
-  if (!targets_.empty()) {
+  if (followed > 0) {
     if (image_.width != last.width || image_.height != last.height)
       throw io::file_error(path, io::size_change(image_.width, image_.height, last));
     for (const Result& result : tracker_.track(image_.view()))
       states.push_back(state(result.box, result.score));
   }
-  make_room(static_cast<int>(targets_.size() + newcomers_.size()));
+  tracker_.reserve(static_cast<int>(followed + newcomers_.size()));
   for (const Box& box : std::exchange(newcomers_, {})) {
-    targets_.push_back(io::naming(path, [&] { return tracker_.add(image_.view(), box); }));
+    io::naming(path, [&] { tracker_.add(image_.view(), box); });
     states.push_back(state(box, 1));
   }
   return states;
@@ -98,7 +87,7 @@ std::vector<Message> Session::track(std::string_view address) {
 
 void serve(const track::Setup& setup) {
   // There are no files to close, and a signal must end the wait for a message.
-  for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
   io::throw_if_interrupted();
   Connection evaluator;
   const auto send = [&](const std::vector<Message>& messages) {

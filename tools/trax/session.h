@@ -11,7 +11,7 @@ namespace faf::trax {
 
 class Session {
  public:
-  explicit Session(track::Setup setup);
+  explicit Session(const track::Setup& setup);
 
   static Message hello();
   // To `initialize` and `frame`, of version 4 or earlier. Throws for any other message.
@@ -19,12 +19,10 @@ class Session {
 
  private:
   void forget_targets();
-  void make_room(int targets);
+
   std::vector<Message> track(std::string_view address);
 
-  track::Setup setup_;
-  Tracker tracker_;
-  std::vector<int> targets_;    // In the evaluator's order, which is that of their numbers.
+  Tracker tracker_;             // The evaluator's order is that of the targets' numbers.
   std::vector<Box> newcomers_;  // They start on the next frame.
   io::Image image_;
 };

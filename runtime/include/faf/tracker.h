@@ -27,7 +27,8 @@ class Preloader;
 
 inline constexpr const char* kVersion = "0.1.0";
 inline constexpr int kMaxImageSide = 16384;
-inline constexpr int kMaxTargets = 1024;  // In one tracker.
+inline constexpr int kMaxDefaultThreads = 8;  // One target's layers have too few tasks for more.
+inline constexpr int kMaxTargets = 1024;      // In one tracker.
 
 // Top-left corner and size, in pixels.
 struct Box {
@@ -107,6 +108,9 @@ int usable_cores();
 // The values of Device::index at which a tracker can run on a GPU.
 std::vector<int> usable_gpus();
 
+// Unless Options::exact_cpu is set.
+bool cpu_uses_int8();
+
 enum class CpuInstructions { kBest, kAvx2WithVnni, kAvx2 };
 
 // Makes an x86 processor behave like a lesser one, for timing. Call it while no tracker exists.
@@ -129,7 +133,7 @@ struct SideWork {
 };
 
 // Follows targets through one video or several. It allocates everything when it is constructed,
-// but for saved states, and a GPU's upload buffer. Use it from one thread at a time.
+// but for more room, saved states and a GPU's upload buffer. Use it from one thread at a time.
 // On a GPU the constructor captures graphs, which fails if another thread synchronises that whole
 // GPU. The first one for a card also checks it against the CPU and times its tiles.
 class Tracker {
@@ -148,6 +152,11 @@ class Tracker {
   // longer lost, and is next searched for around this box.
   void correct(int target, const ImageView& image, const Box& box);
   void remove(int target);
+  // The numbers in use, in order.
+  std::vector<int> targets() const;
+  // Raises max_targets to at least this, and keeps every target and its number. It costs as much
+  // as a new tracker, so the room at least doubles. Make any FrameSlot anew afterwards.
+  void reserve(int targets);
 
   // One result for each target, by number, valid until the next call.
   std::span<const Result> track(const ImageView& image, const SideWork& meanwhile = {});

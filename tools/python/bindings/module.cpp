@@ -7,6 +7,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "tools/python/bindings/gil.h"
 #include "tools/python/bindings/shared_tracker.h"
 
 namespace faf::python {
@@ -18,14 +19,14 @@ using ModelName = std::variant<std::string, Path>;
 using ModelChoice = std::variant<std::string, Path, Model>;
 using Numbers = std::tuple<float, float, float, float>;
 using Values = nb::typed<nb::dict, nb::str, nb::float_>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using ReleasesGil = nb::call_guard<WithoutGil>;
 
 Model to_model(const Model& model) { return model; }
 Model to_model(const std::string& name) { return Model::named(name); }
 Model to_model(const Path& path) { return Model::load(path); }
 template <class... Kinds>
 Model to_model(const std::variant<Kinds...>& choice) {
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return std::visit([](const auto& kind) { return to_model(kind); }, choice);
 }
 
@@ -100,7 +101,7 @@ void bind_model(nb::module_& module) {
 
 State state_from(const nb::bytes& content) {
   const std::span bytes(static_cast<const std::byte*>(content.data()), content.size());
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return State::from_bytes(bytes);
 }
 
@@ -110,10 +111,10 @@ nb::bytes bytes_of(const State& state) {
 
 void bind_state(nb::module_& module) {
   nb::class_<State>(module, "State", "What a tracker knew of some targets. See Tracker.save().")
-      .def_static("load", State::load, "path"_a, WithoutGil(),
+      .def_static("load", State::load, "path"_a, ReleasesGil(),
                   "Reads a file. One that is cut, altered or too new raises RuntimeError.")
       .def_static("from_bytes", state_from, "content"_a, "The same for what bytes(state) gave.")
-      .def("write", &State::write, "path"_a, WithoutGil(), "Replaces the file in one step.")
+      .def("write", &State::write, "path"_a, ReleasesGil(), "Replaces the file in one step.")
       .def_prop_ro("count", &State::targets, "How many targets it holds.")
       .def_prop_ro("note", &State::note, "The text that was given to Tracker.save().")
       .def_prop_ro(
@@ -204,7 +205,7 @@ NB_MODULE(_native, module) {
   using namespace faf::python;
   nb::set_leak_warnings(false);  // They blame the module for what a program holds at its exit.
   module.attr("__version__") = faf::kVersion;
-  module.def("devices", faf::describe_devices, WithoutGil(),
+  module.def("devices", faf::describe_devices, ReleasesGil(),
              "One line for the CPU, and one for each GPU or for why there is none.");
   bind_result(module);
   bind_model(module);

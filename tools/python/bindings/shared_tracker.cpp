@@ -2,15 +2,16 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <stdexcept>
+
+#include "tools/python/bindings/gil.h"
 
 namespace faf::python {
 
 SharedTracker::SharedTracker(const Model& model, const Options& options, PixelFormat format,
                              bool grows)
     : model_(model), options_(options), format_(format), grows_(grows), process_(getpid()) {
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   tracker_ = std::make_unique<Tracker>(model, options);
 }
 
@@ -24,28 +25,13 @@ template <class Work>
 auto SharedTracker::alone(Work work) {
   if (getpid() != process_)
     throw std::runtime_error("a tracker does not survive fork(): make it in the child process");
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   const std::lock_guard lock(mutex_);
   return work();
 }
 
-// Moves the targets to a larger tracker, under the same numbers.
 void SharedTracker::make_room(int more) {
-  const int wanted = static_cast<int>(targets_.size()) + more;
-  if (!grows_ || wanted <= options_.max_targets) return;
-  Options options = options_;
-  options.max_targets = std::max(wanted, std::min(2 * options.max_targets, kMaxTargets));
-  auto larger = std::make_unique<Tracker>(model_, options);
-  // restore() takes the lowest free number, so stand-ins hold the unused ones meanwhile.
-  std::vector<int> unused;
-  for (const int target : targets_) {
-    const State state = tracker_->save(target);
-    for (int number = 0; (number = larger->restore(state).front()) < target;)
-      unused.push_back(number);
-  }
-  for (const int number : unused) larger->remove(number);
-  tracker_ = std::move(larger);
-  options_.max_targets = options.max_targets;
+  if (grows_) tracker_->reserve(static_cast<int>(tracker_->targets().size()) + more);
 }
 
 int SharedTracker::add(const ImageLike& image, const BoxLike& box) {
@@ -53,17 +39,12 @@ int SharedTracker::add(const ImageLike& image, const BoxLike& box) {
   const Box start = to_box(box);
   return alone([&] {
     make_room(1);
-    const int target = tracker_->add(frame.view(), start);
-    targets_.insert(target);
-    return target;
+    return tracker_->add(frame.view(), start);
   });
 }
 
 void SharedTracker::remove(int target) {
-  alone([&] {
-    tracker_->remove(target);
-    targets_.erase(target);
-  });
+  alone([&] { tracker_->remove(target); });
 }
 
 void SharedTracker::restart(int target, const ImageLike& image, const BoxLike& box) {
@@ -87,22 +68,18 @@ std::vector<Result> SharedTracker::track(const ImageLike& image) {
 }
 
 State SharedTracker::save(const std::optional<std::vector<int>>& targets, const std::string& note) {
-  return alone([&] {
-    return tracker_->save(targets.value_or(std::vector(targets_.begin(), targets_.end())), note);
-  });
+  return alone([&] { return tracker_->save(targets.value_or(tracker_->targets()), note); });
 }
 
 std::vector<int> SharedTracker::restore(const State& state) {
   return alone([&] {
     make_room(state.targets());
-    std::vector<int> targets = tracker_->restore(state);
-    targets_.insert(targets.begin(), targets.end());
-    return targets;
+    return tracker_->restore(state);
   });
 }
 
 std::vector<int> SharedTracker::targets() {
-  return alone([&] { return std::vector(targets_.begin(), targets_.end()); });
+  return alone([&] { return tracker_->targets(); });
 }
 
 std::string SharedTracker::device() {

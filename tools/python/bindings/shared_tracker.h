@@ -4,7 +4,6 @@
 #include <sys/types.h>
 
 #include <mutex>
-#include <set>
 
 #include "faf/tracker.h"
 #include "tools/python/bindings/arguments.h"
@@ -44,7 +43,6 @@ class SharedTracker {
   pid_t process_;
   std::mutex mutex_;
   std::unique_ptr<Tracker> tracker_;
-  std::set<int> targets_;
 };
 
 }  // namespace faf::python

@@ -41,7 +41,8 @@ class _Worker:
         )
         if done.returncode == 0:
             return ""
-        return done.stderr.partition("\n")[0] or f"faftrack ended with status {done.returncode}"
+        causes = (line for line in done.stderr.splitlines() if line.startswith("faftrack:"))
+        return next(causes, f"faftrack ended with status {done.returncode}")
 
 
 def _spread(jobs: dict[str, str], arguments: list[str], device: str, threads: int) -> int:
@@ -51,7 +52,7 @@ def _spread(jobs: dict[str, str], arguments: list[str], device: str, threads: in
     actors = gpus or int(resources.get("CPU", 0)) // threads
     if (device == "cuda" and not gpus) or resources.get("CPU", 0) < threads:
         sys.exit(f"faftrack-ray: the cluster cannot run --device {device} --threads {threads}")
-    arguments = [*arguments, "--device", "cuda" if gpus else "cpu", "--threads", str(threads)]
+    arguments = [*arguments, "--device", device, "--threads", str(threads)]
     worker: Any = ray.remote(num_cpus=threads, num_gpus=min(gpus, 1))(_Worker)
     running: dict[Any, tuple[Any, str]] = {}
 
@@ -109,13 +110,16 @@ def main() -> int:
         return 1
     rows = [os.fsdecode(line).split("\t", 1) for line in listing.stdout.splitlines()]
     jobs = {f"{i}/{len(rows)}": name for i, (state, name) in enumerate(rows) if state == "waiting"}
+    device = own.device
     if jobs:
         try:
             with redirect_stdout(sys.stderr), ray.init(own.address, logging_level=logging.ERROR):
-                failed = _spread(jobs, arguments, own.device, own.threads)
+                if device == "auto":
+                    device = "cuda" if ray.cluster_resources().get("GPU") else "cpu"
+                failed = _spread(jobs, arguments, device, own.threads)
         except ConnectionError as error:
             sys.exit(f"faftrack-ray: {error}")
         if failed:
             sys.exit(f"faftrack-ray: {failed} of {len(jobs)} jobs failed")
     # With nothing left to track, this makes an evaluation's scores and archives.
-    return subprocess.run([_program(), *arguments]).returncode
+    return subprocess.run([_program(), *arguments, "--device", device]).returncode

@@ -1,4 +1,4 @@
-#include "runtime/state/replace_file.h"
+#include "runtime/replace_file.h"
 
 #include <unistd.h>
 
