@@ -15,10 +15,10 @@ import faftrack
 
 CORES = sorted(os.sched_getaffinity(0))[:2]
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
-# Height and megabits a second: a web camera, a stream, a phone, and a phone in 4K.
-VIDEOS = ((360, 1), (720, 4), (1080, 16), (2160, 48))
-FRAMES = 400
-ROUNDS = 5
+# Height and megabits a second: a web camera, two streams, a phone, and a phone in 4K.
+VIDEOS = ((360, 1), (720, 4), (1080, 5), (1080, 16), (2160, 48))
+FRAMES = 300
+ROUNDS = 3
 STREAMED_FRAMES = 100_000
 
 
@@ -113,7 +113,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         clips = []
         for height, megabits in VIDEOS:
-            video = Path(folder) / f"{height}.mp4"
+            video = Path(folder) / f"{megabits}.mp4"
             box = encode(build / "demo", video, height, megabits)
             print(
                 f"| {height}p, {megabits} Mbit/s | {compare(build, video, height, box)} |",

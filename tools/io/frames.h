@@ -52,6 +52,8 @@ class Frames {
   virtual SideWork meanwhile() { return {}; }
   // Of the whole input. A video's is 0 until next() has ended, and goes only one past `last`.
   virtual size_t total() const = 0;
+  // How many cores the decoding would keep busy beside a tracker. It may wait for the first frame.
+  virtual int cores_wanted() { return 0; }
   virtual double frames_per_second() const { return 30; }
 };
 

@@ -26,7 +26,9 @@ class Descriptor {
 };
 
 struct Pipe {
-  Pipe();
+  static Pipe plain();
+  // Of sockets, which move large blocks at half of a pipe's cost.
+  static Pipe wide();
 
   Descriptor out_of, into;
 };

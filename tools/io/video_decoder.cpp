@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -18,7 +20,7 @@ using Words = std::vector<std::string>;
 
 // Without taking them from the pipe.
 std::string first_bytes(int pipe) {
-  const Pipe copy;
+  const Pipe copy = Pipe::plain();
   std::string head(256, '\0');
   const ssize_t count = tee(pipe, copy.into.get(), head.size(), 0);
   throw_if_interrupted();
@@ -80,11 +82,12 @@ bool is_address(const std::string& input) {
 
 VideoDecoder::VideoDecoder(const std::string& input, const Reading& reading, int threads)
     : accept_damage_(reading.accept_damage), cut_short_(is_cut_file(input)) {
-  Pipe pixels;
-  Pipe messages;
-  fcntl(pixels.into.get(), F_SETPIPE_SZ, 1 << 20);  // Fewer wake-ups, where it is allowed.
+  Pipe pixels = Pipe::wide();
+  Pipe messages = Pipe::plain();
   fcntl(messages.out_of.get(), F_SETFL, O_NONBLOCK);
   const Descriptor feed = feed_for(input == "/dev/stdin" ? "-" : input);
+  // Each thread holds a frame back, which a live camera's user would wait for.
+  threads = std::clamp(threads, 1, is_address(input) ? 2 : 16);
   ffmpeg_.emplace(command_for(input_words(input, feed.get()), reading, threads), feed.get(),
                   pixels.into.get(), messages.into.get());
   pixels_ = std::move(pixels.out_of);
@@ -106,16 +109,9 @@ bool VideoDecoder::wait_for_pixels() {
   while (poll(both, 2, -1) < 0 || both[0].revents == 0) {
     if (!drain_log()) both[1].fd = -1;
   }
-  if (both[1].revents != 0) drain_log();
-  return (both[0].revents & POLLIN) != 0;
-}
-
-bool VideoDecoder::read_pixels(std::span<std::byte> bytes) {
-  while (!bytes.empty() && wait_for_pixels()) {
-    const ssize_t count = ::read(pixels_.get(), bytes.data(), bytes.size());
-    bytes = bytes.subspan(std::max<ssize_t>(count, 0));
-  }
-  return bytes.empty();
+  drain_log();
+  char first = 0;
+  return recv(pixels_.get(), &first, 1, MSG_PEEK) > 0;
 }
 
 std::runtime_error VideoDecoder::damaged(const std::string& cause) const {
@@ -152,7 +148,7 @@ bool VideoDecoder::read(RawFrame& frame) {
     throw std::runtime_error("frame " + std::to_string(frames_) + ": " +
                              size_change(format->width, format->height, first_));
   }
-  if (!read_pixels(frame.reset(*format))) check_end(false);
+  if (read_fully(pixels_.get(), frame.reset(*format)) != format->bytes()) check_end(false);
   ++frames_;
   return true;
 }

@@ -15,7 +15,7 @@ bool is_address(const std::string& input);
 
 class VideoDecoder {
  public:
-  // From a file, a stream's address, or "-" for standard input. 0 threads are ffmpeg's choice.
+  // From a file, a stream's address, or "-" for standard input.
   VideoDecoder(const std::string& input, const Reading& reading, int threads);
 
   // False at the end. Throws std::runtime_error for damage, or a change of size.
@@ -29,7 +29,7 @@ class VideoDecoder {
  private:
   bool drain_log();
   bool wait_for_pixels();
-  bool read_pixels(std::span<std::byte> bytes);
+
   void check_end(bool whole_frames);
   std::runtime_error damaged(const std::string& cause) const;
 

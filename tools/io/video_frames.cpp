@@ -1,5 +1,6 @@
 #include "tools/io/video_frames.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <array>
@@ -60,14 +61,19 @@ class VideoFrames final : public Frames {
     std::unique_lock lock(mutex_);
     released_ = given_;
     changed_.notify_all();
-    // A signal handler cannot notify.
-    const auto ready = [&] { return filled_ > given_ || ended_; };
-    while (!changed_.wait_for(lock, std::chrono::milliseconds(50), ready)) throw_if_interrupted();
-    throw_if_interrupted();
+    await_frame(lock);
     if (filled_ > given_) return &slots_[given_++ % slots_.size()].frame;
     if (error_) throw file_error(video_name(input_), without_address(*error_));
     total_ = decoder_.frames_read();
     return nullptr;
+  }
+
+  int cores_wanted() override {
+    // H.264 of about this size takes a core as long as tracking takes two.
+    constexpr int kPixelsPerCore = 700'000;
+    std::unique_lock lock(mutex_);
+    await_frame(lock);
+    return slots_[0].frame.pixels.width * slots_[0].frame.pixels.height / kPixelsPerCore;
   }
 
   size_t total() const override { return total_; }
@@ -82,6 +88,13 @@ class VideoFrames final : public Frames {
   std::string without_address(std::string message) const {
     const size_t at = is_address(input_) ? message.find(input_) : std::string::npos;
     return at == std::string::npos ? message : message.replace(at, input_.size(), "the stream");
+  }
+
+  void await_frame(std::unique_lock<std::mutex>& lock) {
+    // A signal handler cannot notify.
+    const auto ready = [&] { return filled_ > given_ || ended_; };
+    while (!changed_.wait_for(lock, std::chrono::milliseconds(50), ready)) throw_if_interrupted();
+    throw_if_interrupted();
   }
 
   void publish(const auto& change) {
@@ -141,6 +154,9 @@ class VideoFrames final : public Frames {
   }
 
   void decode() noexcept {
+    // Its wake-ups then never interrupt the tracker.
+    const sched_param none = {};
+    sched_setscheduler(0, SCHED_BATCH, &none);
     try {
       range_.reverse ? decode_backwards() : decode_forwards();
     } catch (const std::exception& error) {
@@ -152,7 +168,7 @@ class VideoFrames final : public Frames {
   std::string input_;
   FrameRange range_;
   VideoDecoder decoder_;
-  std::array<Slot, 3> slots_;
+  std::array<Slot, 4> slots_;
   double frames_per_second_ = 0;
   size_t total_ = 0;
   std::optional<std::string> error_;

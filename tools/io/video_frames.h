@@ -8,7 +8,7 @@
 
 namespace faf::io {
 
-// From a file, a stream's address, or "-" for standard input. 0 threads are ffmpeg's choice.
+// From a file, a stream's address, or "-" for standard input.
 std::unique_ptr<Frames> open_video(const std::string& input, const Reading& reading, int threads);
 
 // The input as a message names it: an address may hold a password.

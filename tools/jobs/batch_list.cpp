@@ -24,9 +24,10 @@ Fields fields_or_none(std::string_view line, char separator) {
 
 Row make_row(const std::string& video, const io::Region& region, const std::string& label) {
   if (video.empty()) throw std::invalid_argument("it names no video");
-  if (!region.has_area())
+  const Box box = region.box();
+  if (!io::Region{box.x, box.y, box.w, box.h}.has_area())
     throw std::invalid_argument("its start box lacks a number, or has no area");
-  return {0, video, region.box(), label};
+  return {0, video, box, label};
 }
 
 // No heading does, though a video and a label may well be called "clip" and "box".

@@ -13,7 +13,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, frame, step, reverse, width,
 
 std::optional<Bookmark> Bookmark::parse(const std::string& note) {
   try {
-    return nlohmann::json::parse(note).get<Bookmark>();
+    // A bookmark has no fractions, and casting a huge one to a count is undefined.
+    const auto is_whole = [](int, nlohmann::json::parse_event_t, const nlohmann::json& value) {
+      return !value.is_number_float();
+    };
+    return nlohmann::json::parse(note, is_whole).get<Bookmark>();
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }

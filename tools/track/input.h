@@ -16,6 +16,7 @@ class Input {
   std::vector<std::filesystem::path> files() const;
   // 0 for a job that resumes.
   size_t targets() const { return job_.boxes.size() + truths_.size(); }
+  int cores_for_decoding() const { return video_ ? video_->cores_wanted() : 0; }
   // Call it once. The frames must not outlive the tracker.
   std::unique_ptr<io::Frames> take_frames(const Tracker& tracker);
   std::vector<Box> start_boxes(size_t frame) const;

@@ -35,6 +35,10 @@ io::Reading reading_of(const Job& job, const std::optional<Bookmark>& bookmark) 
   return reading;
 }
 
+int cores_of(const Setup& setup) {
+  return setup.options.threads == 0 ? usable_cores() : setup.options.threads;
+}
+
 class Run {
  public:
   Run(const Job& job, const Setup& setup)
@@ -42,7 +46,7 @@ class Run {
         state_(state_of(job)),
         earlier_(state_ ? Bookmark::parse(state_->note()) : std::nullopt),
         reading_(reading_of(job, earlier_)),
-        input_(job, reading_, setup.options.threads),
+        input_(job, reading_, cores_of(setup)),
         targets_(state_ ? state_->targets() : input_.targets()),
         labels_(
             labels_for(job.labels.empty() && earlier_ ? earlier_->labels : job.labels, targets_)),
@@ -82,6 +86,11 @@ class Run {
   Options options_from(const Setup& setup) const {
     Options options = setup.options;
     options.max_targets = static_cast<int>(targets_);
+    // A tracker's threads wait for each other, so they are slow on cores that they share.
+    if (const int cores = cores_of(setup); cores > 1) {
+      const int own = cores - std::min(input_.cores_for_decoding(), cores / 2);
+      options.threads = options.threads == 0 ? std::min(own, kMaxDefaultThreads) : own;
+    }
     if (!state_) return options;
     const Parameters saved = state_->parameters();
     if (saved.for_histograms != setup.model.parameters().for_histograms) {

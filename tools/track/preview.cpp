@@ -47,7 +47,7 @@ class VideoPreview final : public Preview {
     // Players need 4:2:0, and so even sides.
     const char* const filters =
         "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
-    io::Pipe frames;
+    io::Pipe frames = io::Pipe::wide();
     messages_ = io::scratch_file();
     ffmpeg_.emplace(
         std::vector<std::string>{
