@@ -29,6 +29,8 @@ endif
 # they use.
 HIGHWAY := '-DHWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
 FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-errno $(HIGHWAY)
+# -MMD would leave out the kernels' own headers, which are reached through one of Highway's.
+DEPENDENCIES := -MD -MP
 CORE_LIBS := -pthread -lhwy -lz
 TOOL_LIBS := -ljpeg -lstb -lminizip
 LIBS = $(TOOL_LIBS) $(CORE_LIBS)
@@ -92,13 +94,13 @@ keep = echo "$(1)" | cmp -s - $@ || echo "$(1)" > $@
 # Changes when the compiler settings do, so that nothing stale is linked.
 SETTINGS := $(BUILD)/settings
 $(SETTINGS): FORCE | $(BUILD)/packages/core
-	@$(call keep,$(CXX) $(CXXFLAGS) $(FLAGS) $(NVCC) $(NVCC_FLAGS))
+	@$(call keep,$(CXX) $(CXXFLAGS) $(FLAGS) $(DEPENDENCIES) $(NVCC) $(NVCC_FLAGS))
 FORCE:
 
 define compile
 @mkdir -p $(@D)
 @echo "compile $@"
-@$(1) -MMD -MP -c $< -o $@
+@$(1) $(DEPENDENCIES) -c $< -o $@
 endef
 
 archive = @mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
