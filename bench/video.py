@@ -108,7 +108,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     build = parser.parse_args().build
-    print("| H.264 | Decoding alone, ms | Tracking alone, ms | Both, ms | To the slower |")
+    print("| H.264 | Decoding alone, ms | Tracking alone, ms | The command, ms | To the slower |")
     print("|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         clips = []
