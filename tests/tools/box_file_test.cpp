@@ -15,12 +15,10 @@ std::string boxes_in(const std::string& bytes) {
 TEST_CASE("a box file reads the same however it was saved") {
   for (const char* text : {
            "10,20,30.5,40\nnan,nan,nan,nan\n1,2,3,4\n",
-           "\xef\xbb\xbf"
-           "10\t20\t30.5\t40\r\n\r\n0\t0\t0\t0\r\n1\t2\t3\t4",
+           "\357\273\27710\t20\t30.5\t40\r\n\r\n0\t0\t0\t0\r\n1\t2\t3\t4",
            "10 20 30.5 40\r-1 -1 -1 -1\r1 2 3 4\r",
            "x,y,w,h\n10,20,30.5,40\nNaN\n1,2,3,4\n,,,\n",
-           "Truth of take 3\n\n# by model\nX (px),Y "
-           "(px),Width,Height\n10,20,30.5,40\n0,0,0,0\n1,2,3,4",
+           "Truth of take 3\n\n# a\nX (px),Y (px),Width,Height\n10,20,30.5,40\n0,0,0,0\n1,2,3,4",
            "# w h x y\n30.5 40 10 20\n0 0 0 0\n# the end\n3 4 1 2\n",
            "sep=;\nx;y;w;h\n10;20;30,5;40\n#N/A;#N/A;#N/A;#N/A\n1;2;3;4\n",
            "\"10\",\"20\",\"30.5\",\"40\"\n\"0\",\"0\",\"0\",\"0\"\n\"1\",\"2\",\"3\",\"4\"\n",

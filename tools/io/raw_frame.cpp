@@ -33,8 +33,8 @@ void nv12_row_to_rgb(const uint8_t* luma, const uint8_t* pairs, size_t width,
   };
   for (size_t x = 0; x < width; ++x) {
     const float y = (static_cast<float>(luma[x]) - ops::kLumaBlack) * ops::kLumaGain;
-    const float u = static_cast<float>(pairs[x / 2 * 2]) - ops::kChromaZero;
-    const float v = static_cast<float>(pairs[x / 2 * 2 + 1]) - ops::kChromaZero;
+    const float u = static_cast<float>(pairs[x - x % 2]) - ops::kChromaZero;
+    const float v = static_cast<float>(pairs[x - x % 2 + 1]) - ops::kChromaZero;
     rgb[3 * x] = level(y + factors.red_v * v);
     rgb[3 * x + 1] = level(y + factors.green_u * u + factors.green_v * v);
     rgb[3 * x + 2] = level(y + factors.blue_u * u);

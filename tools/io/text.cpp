@@ -67,7 +67,7 @@ char separator_of(std::string_view line) {
   for (const char separator : {';', ','}) {
     bool quoted = false;
     for (const char c : line) {
-      quoted ^= c == '"';
+      if (c == '"') quoted = !quoted;
       if (c == separator && !quoted) return separator;
     }
   }
