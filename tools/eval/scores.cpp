@@ -56,7 +56,7 @@ void fit(std::vector<Step>& steps, Truth& truth, const Sequence& sequence) {
 Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Size frame,
                  const Rules& rules) {
   std::vector<Step> steps = read_steps(path);
-  if (steps.empty()) throw io::file_error(path, "it has no rows");
+  if (steps.empty()) throw io::file_error(path, "it has 0 rows");
   fit(steps, truth, sequence);
   const size_t rows = truth.regions.size();
   if (steps.size() != rows) {
