@@ -37,10 +37,11 @@ void report(const eval::Dataset& dataset, const std::filesystem::path& folder, b
   eval::Results results = eval::find_results(folder, dataset);
   results.name = "faftrack";
   const eval::Scores scores = eval::score(dataset, {&results, 1});
-  io::write_file(folder / "scores.json", eval::summary_json(scores));
+  const std::string summary = eval::summary_json(scores);
+  io::write_file(folder / "scores.json", summary);
   io::write_file(folder / "report.html", eval::html_report(scores));
   say("Report", folder / "report.html");
-  io::write_file("-", json ? eval::summary_json(scores) : eval::summary_table(scores));
+  io::write_file("-", json ? summary : eval::summary_table(scores));
 }
 
 void run(const Arguments& arguments) {

@@ -8,6 +8,7 @@
 #include "tools/cli/tracker_flags.h"
 #include "tools/io/box_text.h"
 #include "tools/io/progress.h"
+#include "tools/io/text.h"
 
 namespace faf::cli {
 namespace {
@@ -19,10 +20,9 @@ struct Arguments {
 };
 
 void print(const track::Summary& summary) {
-  std::cerr << std::fixed << std::setprecision(1) << summary.frames
-            << (summary.frames == 1 ? " frame" : " frames") << " on " << summary.device << ", "
-            << summary.threads << (summary.threads == 1 ? " thread" : " threads")
-            << ": first frame " << 1000 * summary.first_frame_seconds << " ms";
+  std::cerr << std::fixed << std::setprecision(1) << io::counted(summary.frames, "frame") << " on "
+            << summary.device << ", " << io::counted(summary.threads, "thread") << ": first frame "
+            << 1000 * summary.first_frame_seconds << " ms";
   if (summary.frames > 1) {
     std::cerr << ", then " << static_cast<double>(summary.frames - 1) / summary.later_frames_seconds
               << " fps";

@@ -139,9 +139,9 @@ std::vector<std::string> split_fields(std::string_view line, char separator) {
     if (line.starts_with(separator)) line.remove_prefix(1);
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  if (separator != ';') return fields;
   // Semicolons are the mark of a locale with decimal commas.
   for (std::string& field : fields) {
-    if (separator != ';') break;
     std::string pointed = field;
     std::ranges::replace(pointed, ',', '.');
     if (parse_number(pointed)) field = pointed;

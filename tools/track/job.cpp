@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <exception>
-#include <numeric>
 
 #include "tools/io/file.h"
 #include "tools/track/bookmark.h"
@@ -133,8 +132,6 @@ class Run {
   }
 
   void save_state() {
-    std::vector<int> targets(targets_);
-    std::iota(targets.begin(), targets.end(), 0);
     const Bookmark bookmark = {place_of(job_.input),
                                reached_->number,
                                reading_.range.step,
@@ -143,7 +140,7 @@ class Run {
                                reached_->pixels.height,
                                labels_,
                                outputs_.written()};
-    outputs_.save(tracker_.save(targets, bookmark.note()));
+    outputs_.save(tracker_.save(tracker_.targets(), bookmark.note()));
   }
 
   const Job& job_;
