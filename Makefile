@@ -81,7 +81,7 @@ clean:
 	rm -rf $(BUILD) gpu-bundle $(MODULE)
 
 # $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME.
-PACKAGES_core := g++ libhwy-dev libjpeg-dev libstb-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
+PACKAGES_core := g++ libhwy-dev libfmt-dev libjpeg-dev libstb-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
 .PRECIOUS: $(BUILD)/packages/%
 $(BUILD)/packages/%: FORCE
 	@mkdir -p $(@D)
