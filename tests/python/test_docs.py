@@ -9,7 +9,8 @@ import pytest
 
 from support import BUILD, CONVERT, FRAMES, ROOT, encode, excerpt, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+MAKEFILES = [ROOT / "Makefile", *ROOT.glob("*/*.mk"), *ROOT.glob("*/*/*.mk")]
 BLOCK = re.compile(r"(?:<!-- (file:|tested in) (\S+) -->\n+)?```(\w+)\n(.*?)```", re.DOTALL)
 
 
@@ -31,11 +32,8 @@ def runnable_lines(script):
     """CI itself runs the build's lines. Their targets must exist."""
     for line in script.splitlines():
         if line.startswith("make"):
-            makefiles = "".join(
-                path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("[!.]*/**/*.mk")]
-            )
             for target in re.findall(r"^make ([a-z-]+)\b", line):
-                assert f"\n{target}:" in makefiles
+                assert any(f"\n{target}:" in path.read_text() for path in MAKEFILES), target
         elif not line.startswith(("pip ", ".ci/run")):
             yield line.replace("build/faftrack", "faftrack")
 
@@ -66,7 +64,7 @@ def test_examples(page, examples, tmp_path):
 def test_links(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
-        assert target.exists()
+        assert target.exists(), file
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
