@@ -17,7 +17,10 @@ std::vector<std::string> seeds() {
       "f0,0,1,1,0\n", "f1\r\n0\r\n8\r\n",
       "n0 10 20 50 60 1 0 0 1 \"ball\"\n0 11 21 52 61 2 0 0 1 \"ball\"\n",
       "t1\n10,20,30.5,40\n12,20,40,22,38,50,10,48\n2\n0\n0\n1\nm10,20,4,2,1,2,5\n",
-      "t10\t20\t30\t40\nNaN,NaN,NaN,NaN\n-5,1e2,30,40\n",
+      "t10\t20\t30\t40\nNaN,NaN,NaN,NaN\n-5,1e2,30,40\n", "stracked\nuncertain\nlost\n",
+      R"(j{"frame":9,"target":0,"box":[10,20,30,40],"score":1,"status":"tracked"}
+{"frame":6,"box":[11.5,20,30,40],"status":"lost"}
+{"frame":3,"box":[12,21,30,4e1]})",
       // A start, a rectangle, a mask and a failure.
       "b\1\0\4\0\0\0\0\1\0\0\0\1\0\0 A\0\0 A\0\0 B\0\0 B\3\12\0\12\0\4\0\2\0\2\0\1\0\7\0\0\2\0\0\0"s};
 }
@@ -27,14 +30,16 @@ void check_scores(const std::vector<eval::Step>& steps) {
   eval::Truth truth = {{{10, 20, 30, 40}}, std::vector<bool>(steps.size())};
   for (size_t i = steps.size(); i > 1; --i) truth.regions.push_back(steps[i - 1].region);
   for (const Protocol protocol : {Protocol::kOtb, Protocol::kLasot, Protocol::kGot10k,
-                                  Protocol::kTrackingNet, Protocol::kResets}) {
+                                  Protocol::kTrackingNet, Protocol::kResets, Protocol::kStarts}) {
     const eval::Rules rules = {protocol, {1, 5}};
     const eval::Tally tally = eval::tally(steps, truth, {64, 48}, rules);
     const eval::Tally* const tallies[] = {&tally};
     for (const auto& [name, value] : eval::combine(tallies, rules).values) {
-      if (name == "robustness" || name == "failures" || (name == "eao" && std::isnan(value)))
-        continue;
-      require(steps.size() == 1 || (value >= 0 && value <= 1 + 1e-9), "a measure is a share");
+      if (name == "robustness" || name == "failures" || name == "absent") continue;
+      const bool may_lack_frames = steps.size() == 1 || protocol == Protocol::kStarts ||
+                                   name == "eao" || eval::FrameCounts().figures(1).contains(name);
+      require(std::isnan(value) ? may_lack_frames : value >= 0 && value <= 1 + 1e-9,
+              "a measure is a share");
     }
   }
 }
@@ -56,6 +61,15 @@ bool run(const std::string& input) {
     const auto regions = attempt([&] { return eval::parse_nfs_truth(*lines); });
     require(!regions || regions->size() == lines->size(), "each line is a frame");
     return regions.has_value();
+  }
+  if (input[0] == 's') return attempt([&] { return eval::parse_statuses(*lines); }).has_value();
+  if (input[0] == 'j') {
+    const auto trial = attempt([&] { return eval::parse_trial(*lines); });
+    if (!trial) return false;
+    require(trial->frames.size() == lines->size() && trial->steps.size() == lines->size(),
+            "each line of a trial is a frame");
+    check_scores(trial->steps);
+    return true;
   }
   const auto steps = attempt([&] { return eval::parse_steps(*lines); });
   if (!steps || steps->empty()) return false;

@@ -215,10 +215,13 @@ def test_every_toolkits_names_and_runs(folder):
     assert [run["auc"] for run in atom["by_run"]] == approx(aucs)
     assert (atom["auc"], got["auc"]) == approx((np.mean(aucs), aucs[0]))
     table = run(FAFTRACK, "score", folder / "truth", folder / "atom", folder / "got").stdout
+    counts = ["Lost", "On target", "False tracked", "Right tracked", "Absent"]
+    spread = "(2 runs, AUC 0.238 to 0.738)"
     assert [re.split(r"\s\s+", line.strip()) for line in table.splitlines()] == [
-        ["AUC", "Precision", "Norm. precision", "Tracker"],
-        ["0.738", "1.000", "1.000", "got"],
-        ["0.488", "0.625", "0.625", "atom (2 runs, AUC 0.238 to 0.738)"],
+        ["AUC", "Precision", "Norm. precision", *counts, "Tracker"],
+        ["0.738", "1.000", "1.000", "0.000", "0.667", "-", "-", "0", "got"],
+        ["0.488", "0.625", "0.625", "0.500", "0.667", "-", "-", "0", f"atom {spread}"],
+        ["got against atom: AUC +0.250 (95% interval +0.250 to +0.250)"],
     ]
 
 

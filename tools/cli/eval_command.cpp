@@ -14,8 +14,7 @@ namespace {
 struct Arguments {
   std::string dataset, out;
   eval::Choice choice;
-  int runs = 1;
-  std::string toolkit = "pysot";
+  eval::Experiment experiment;
   bool json = false, describe = false;
   jobs::Selection selection;
   TrackerFlags tracker;
@@ -49,7 +48,7 @@ void run(const Arguments& arguments) {
   const eval::Dataset dataset = eval::open_dataset(arguments.dataset, arguments.choice);
   if (dataset.sequences[0].images.empty())
     throw io::file_error(arguments.dataset, "it holds no sequences with frames and ground truth");
-  const eval::Evaluation evaluation(dataset, arguments.out, arguments.runs, arguments.toolkit);
+  const eval::Evaluation evaluation(dataset, arguments.out, arguments.experiment);
   if (!arguments.selection.list) announce(dataset);
   if (arguments.describe) return evaluation.describe();
   evaluation.run(setup, arguments.selection);
@@ -58,6 +57,26 @@ void run(const Arguments& arguments) {
   if (const auto archive = arguments.choice.names.empty() ? evaluation.pack() : std::nullopt)
     say("In the server's form", *archive);
   report(dataset, evaluation.folder(), arguments.json);
+}
+
+void add_starts_flags(CLI::App& command, eval::Starts& starts) {
+  const char* const group = "Many starts";
+  CLI::Option* const every =
+      command
+          .add_option("--starts", starts.every,
+                      "Begin a trial on every Nth frame, toward the sequence's farther end")
+          ->type_name("N")
+          ->transform(decimal(1))
+          ->group(group);
+  command.add_option("--span", starts.span, "The most frames of the sequence that a trial covers")
+      ->transform(decimal(2))
+      ->capture_default_str()
+      ->needs(every)
+      ->group(group);
+  command.add_option("--step", starts.step, "Track one frame in this many of those")
+      ->transform(decimal(1))
+      ->needs(every)
+      ->group(group);
 }
 
 }  // namespace
@@ -70,22 +89,26 @@ void add_eval_command(CLI::App& app) {
       ->required();
   command.add_option("--out", arguments->out, "Where the results go (default: results/BENCHMARK)")
       ->type_name("DIR");
-  command.add_option("--runs", arguments->runs, "How many seeds, counting up from --seed")
+  command
+      .add_option("--runs", arguments->experiment.runs, "How many seeds, counting up from --seed")
       ->transform(decimal())
       ->check(CLI::Range(1, 999))
       ->capture_default_str();
   command
-      .add_option("--toolkit", arguments->toolkit, "Whose file names to write, where they differ")
+      .add_option("--toolkit", arguments->experiment.toolkit,
+                  "Whose file names to write, where they differ")
       ->check(CLI::IsMember({"pysot", "pytracking", "got10k"}))
       ->capture_default_str();
   command.add_flag("--json", arguments->json, "Print the scores as `score --json` does");
   command.add_flag("--describe", arguments->describe,
                    "Only print each sequence's frames and truth, as a line of JSON");
+  add_starts_flags(command, arguments->experiment.starts);
   add_dataset_flags(command, arguments->choice);
   add_selection_flags(command, arguments->selection);
   arguments->tracker.add_to(command);
   command.footer(R"(Examples:
   faftrack eval OTB100/ --runs 3
+  faftrack eval OTB100/ --starts 75
   faftrack eval GOT-10k/ --subset test --out got10k)");
   command.callback([arguments] { run(*arguments); });
 }

@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <cstring>
+#include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "kernels/core/format.h"
 #include "tools/io/box_file.h"
 #include "tools/io/file.h"
 
@@ -55,6 +57,30 @@ class Unpacker {
  private:
   std::string_view rest_;
 };
+
+Status parse_status(std::string_view word) {
+  for (const Status status : {Status::kTracked, Status::kUncertain, Status::kLost}) {
+    if (word == to_string(status)) return status;
+  }
+  throw std::invalid_argument(io::excerpt(word) + " is not tracked, uncertain or lost");
+}
+
+void add_trial_row(TrialRows& trial, const std::string& text) {
+  try {
+    const nlohmann::json row = nlohmann::json::parse(text);
+    const auto box = row.at("box").get<std::vector<double>>();
+    if (box.size() == 4 && row.at("frame").is_number_unsigned()) {
+      Step step = {Step::Mark::kBox, {box[0], box[1], box[2], box[3]}};
+      if (row.contains("status")) step.status = parse_status(row["status"].get<std::string>());
+      trial.frames.push_back(row["frame"].get<size_t>());
+      trial.steps.push_back(step);
+      return;
+    }
+  } catch (const nlohmann::json::exception&) {
+    // Its message would only name a type.
+  }
+  throw std::invalid_argument(io::excerpt(text) + " is not JSON with a frame and a box");
+}
 
 }  // namespace
 
@@ -115,6 +141,35 @@ std::vector<Step> read_steps(const std::filesystem::path& path) {
                            ? unpack_trajectory(io::read_file(path, kMaxTrajectoryBytes))
                            : io::read_lines(path));
   });
+}
+
+std::filesystem::path status_path(std::filesystem::path results) {
+  return results.replace_extension(".status");
+}
+
+std::vector<Status> parse_statuses(std::span<const io::Line> lines) {
+  std::vector<Status> statuses;
+  io::for_each_line(lines,
+                    [&](const io::Line& line) { statuses.push_back(parse_status(line.text)); });
+  return statuses;
+}
+
+TrialRows parse_trial(std::span<const io::Line> lines) {
+  if (lines.empty()) throw std::invalid_argument("it has 0 rows");
+  TrialRows trial;
+  io::for_each_line(lines, [&](const io::Line& line) {
+    add_trial_row(trial, line.text);
+    const std::vector<size_t>& frames = trial.frames;
+    if (frames.size() < 2) return;
+    const size_t before = frames[frames.size() - 2];
+    if (frames.back() == before || frames.back() - before != frames[1] - frames[0])
+      throw std::invalid_argument(faf::format("frame {} is out of step", frames.back()));
+  });
+  return trial;
+}
+
+TrialRows read_trial(const std::filesystem::path& path) {
+  return io::naming(path, [&] { return parse_trial(io::read_lines(path)); });
 }
 
 }  // namespace faf::eval

@@ -21,6 +21,7 @@ std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines);
 struct Step {
   enum class Mark { kSkipped, kStart, kFailure, kBox } mark;
   io::Region region = {};
+  std::optional<Status> status = {};
 };
 
 // A box file, or a VOT trajectory, which begins with the code of a start.
@@ -29,5 +30,18 @@ std::vector<Step> parse_steps(std::span<const io::Line> lines);
 std::vector<io::Line> unpack_trajectory(std::string_view bytes);
 // Either form, by the extension. Its errors name the file.
 std::vector<Step> read_steps(const std::filesystem::path& path);
+
+// Result files have no room for statuses, so these are beside them, a word on each line.
+std::filesystem::path status_path(std::filesystem::path results);
+std::vector<Status> parse_statuses(std::span<const io::Line> lines);
+
+// The rows of `faftrack track --format jsonl` for one target. A row needs no status.
+struct TrialRows {
+  std::vector<size_t> frames;  // Evenly spaced, forwards or backwards. Never empty.
+  std::vector<Step> steps;
+};
+TrialRows parse_trial(std::span<const io::Line> lines);
+// Its errors name the file.
+TrialRows read_trial(const std::filesystem::path& path);
 
 }  // namespace faf::eval

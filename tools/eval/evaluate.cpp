@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/core/format.h"
 #include "tools/eval/annotations.h"
 #include "tools/eval/summary.h"
 #include "tools/eval/trial.h"
@@ -22,8 +23,6 @@ fs::path usual_folder(const Dataset& dataset) {
   std::ranges::replace(name, ' ', '-');
   return fs::path("results") / name;
 }
-
-std::string three_digits(size_t number) { return std::to_string(1000 + number).substr(1); }
 
 std::string spelling(const Sequence& sequence, const std::string& toolkit) {
   std::string name = sequence.name;
@@ -46,99 +45,135 @@ size_t count_lines(const fs::path& path) {
 
 }  // namespace
 
-Evaluation::Evaluation(Dataset dataset, const fs::path& folder, size_t runs, std::string toolkit)
+Evaluation::Evaluation(Dataset dataset, const fs::path& folder, Experiment experiment)
     : dataset_(std::move(dataset)),
       folder_(folder.empty() ? usual_folder(dataset_) : folder),
-      runs_(runs),
-      toolkit_(std::move(toolkit)) {}
+      experiment_(std::move(experiment)) {
+  if (has_starts() && folder.empty()) folder_ += "-starts";
+  for (size_t sequence = 0; sequence < dataset_.sequences.size(); ++sequence) add_jobs(sequence);
+}
 
-Evaluation::Files Evaluation::files_of(size_t job) const {
-  const size_t run = job % runs_;
-  const std::string name = spelling(sequence_of(job), toolkit_);
-  const std::string numbered = name + '_' + three_digits(run + 1);
-  if (dataset_.benchmark == Benchmark::kVot) {
-    const fs::path own = folder_ / "baseline" / name;
-    return {own / (numbered + ".txt"), own / (numbered + "_time.value")};
+void Evaluation::add_jobs(size_t sequence) {
+  const auto add = [&](size_t start, size_t frames) {
+    for (size_t run = 0; run < experiment_.runs; ++run)
+      jobs_.push_back({sequence, run, start, frames});
+  };
+  if (!has_starts()) return add(0, count_lines(dataset_.sequences[sequence].truth));
+  try {
+    const Truth truth = read_trial_truth(dataset_.sequences[sequence]);
+    const size_t frames = truth.regions.size();
+    for (const size_t start : start_frames(truth, experiment_.starts.every))
+      add(start, experiment_.starts.range(start, frames).count(frames));
+  } catch (const io::FileError&) {
+    add(0, 1);  // This job will report it.
   }
+}
+
+Clip Evaluation::clip_of(const Sequence& sequence) const {
+  Clip clip = open_clip(sequence, experiment_.toolkit != "got10k" && !has_starts());
+  if (!has_starts() && !clip.truth.regions[0].has_area())
+    throw io::file_error(sequence.truth, "its first box is empty");
+  return clip;
+}
+
+Evaluation::Files Evaluation::files_of(const Job& job) const {
+  const std::string name = spelling(dataset_.sequences[job.sequence], experiment_.toolkit);
+  const fs::path own =
+      experiment_.runs == 1 ? folder_ : folder_ / faf::format("run_{:03}", job.run);
+  if (has_starts()) return {own / "starts" / name / faf::format("{}.jsonl", job.start)};
+  const std::string numbered = faf::format("{0}/{0}_{1:03}", name, job.run + 1);
+  if (has_resets())
+    return {folder_ / "baseline" / (numbered + ".txt"),
+            folder_ / "baseline" / (numbered + "_time.value")};
   if (dataset_.benchmark == Benchmark::kGot10k)
-    return {folder_ / name / (numbered + ".txt"),
-            run == 0 ? folder_ / name / (name + "_time.txt") : ""};
-  const fs::path own = runs_ == 1 ? folder_ : folder_ / ("run_" + three_digits(run));
+    return {folder_ / (numbered + ".txt"),
+            job.run == 0 ? folder_ / name / (name + "_time.txt") : ""};
   return {own / (name + ".txt"),
-          (toolkit_ == "pytracking" ? own : own / "times") / (name + "_time.txt")};
+          (experiment_.toolkit == "pytracking" ? own : own / "times") / (name + "_time.txt")};
 }
 
 // Two data sets may have sequences of the same name, and truth gets corrected.
-void Evaluation::check_start(size_t job) const {
+void Evaluation::check_start(const Job& job) const {
   const fs::path path = files_of(job).rows;
-  if (dataset_.benchmark == Benchmark::kVot || !fs::exists(path)) return;
-  const Sequence& sequence = sequence_of(job);
-  const std::vector<Step> steps = read_steps(path);
-  Truth truth = read_truth(sequence);
-  truth.fit(sequence, steps.size());
-  if (steps.empty() || io::to_text(steps[0].region.box()) != io::to_text(truth.regions[0].box())) {
-    throw io::file_error(path, "it does not start from the first box of " +
-                                   sequence.truth.string() +
-                                   "; delete it, or choose another folder");
+  if (has_resets() || !fs::exists(path)) return;
+  const Sequence& sequence = dataset_.sequences[job.sequence];
+  const std::vector<Step> steps = has_starts() ? read_trial(path).steps : read_steps(path);
+  Truth truth = has_starts() ? read_trial_truth(sequence) : read_truth(sequence);
+  if (!has_starts()) truth.fit(sequence, steps.size());
+  if (steps.empty() ||
+      io::to_text(steps[0].region.box()) != io::to_text(truth.regions[job.start].box())) {
+    throw io::file_error(
+        path,
+        faf::format("it does not start from its box in {}; delete it, or choose another folder",
+                    sequence.truth.string()));
   }
 }
 
-void Evaluation::do_job(size_t job, track::Setup setup, size_t steps,
-                        const jobs::Step& step) const {
-  const Sequence& sequence = sequence_of(job);
-  const bool resets = dataset_.benchmark == Benchmark::kVot;
+void Evaluation::do_job(const Job& job, track::Setup setup, const jobs::Step& step) const {
+  const Sequence& sequence = dataset_.sequences[job.sequence];
   Clip clip = clip_of(sequence);
   const size_t frames = clip.frames.paths.size();
-  if (resets && clip.truth.regions.size() != frames)
-    throw io::file_error(sequence.truth, "resets need a row for every frame");
-  setup.options.seed += job % runs_;
+  if ((has_resets() || has_starts()) && clip.truth.regions.size() != frames)
+    throw io::file_error(sequence.truth, "resets and many starts need a row for every frame");
+  setup.options.seed += job.run;
+  const Files files = files_of(job);
+  if (has_starts()) {
+    const io::FrameRange range = experiment_.starts.range(job.start, frames);
+    return io::write_file(files.rows, track_trial(std::move(clip), range, setup, step));
+  }
   size_t done = 0;
   size_t shown = 0;
-  const Trial trial = run_trial(std::move(clip), setup, resets, [&] {
-    for (++done; shown < done * steps / frames; ++shown) step();
+  const Trial trial = run_trial(std::move(clip), setup, has_resets(), [&] {
+    for (++done; shown < done * job.frames / frames; ++shown) step();
   });
   // The rows come last, as they mark the job as finished.
-  const Files files = files_of(job);
   if (!files.seconds.empty()) io::write_file(files.seconds, trial.seconds);
+  if (!has_resets()) io::write_file(status_path(files.rows), trial.statuses);
   io::write_file(files.rows, trial.rows);
 }
 
 void Evaluation::describe() const {
   for (const Sequence& sequence : dataset_.sequences) {
     io::throw_if_interrupted();
-    io::write_file("-", clip_json(spelling(sequence, toolkit_), clip_of(sequence)));
+    io::write_file("-", clip_json(spelling(sequence, experiment_.toolkit), clip_of(sequence)));
   }
 }
 
 void Evaluation::run(const track::Setup& setup, const jobs::Selection& selection) const {
   jobs::Work work;
   work.folder = folder_;
-  work.settings = {
-      {"benchmark", family(dataset_)}, {"runs", std::to_string(runs_)}, {"toolkit", toolkit_}};
+  work.settings = {{"benchmark", family(dataset_)},
+                   {"runs", std::to_string(experiment_.runs)},
+                   {"toolkit", experiment_.toolkit}};
+  // In a setting that every folder has, so that one pass is refused in a folder of trials too.
+  if (const auto [every, span, step] = experiment_.starts; has_starts())
+    work.settings["benchmark"] +=
+        faf::format(" with --starts {} --span {} --step {}", every, span, step);
   work.unit = "sequences";
-  for (const Sequence& sequence : dataset_.sequences) {
-    const size_t rows = count_lines(sequence.truth);
-    if (rows > 1) work.unit = "frames";
-    for (size_t run = 1; run <= runs_; ++run)
-      work.jobs.push_back(
-          {sequence.name + (runs_ == 1 ? "" : ", run " + std::to_string(run)), rows, rows});
+  for (const Job& job : jobs_) {
+    if (job.frames > 1) work.unit = "frames";
+    std::string name = dataset_.sequences[job.sequence].name;
+    if (has_starts()) name += faf::format(" from frame {}", job.start);
+    if (experiment_.runs > 1) name += faf::format(", run {}", job.run + 1);
+    work.jobs.push_back({name, job.frames, job.frames});
+    if (selection.is_whole_run()) check_start(job);
   }
-  work.finished = [&](size_t job) { return fs::exists(files_of(job).rows); };
+  work.finished = [&](size_t job) { return fs::exists(files_of(jobs_[job]).rows); };
   work.run = [&](size_t job, const track::Setup& own, const jobs::Step& step) {
-    do_job(job, own, work.jobs[job].steps, step);
+    do_job(jobs_[job], own, step);
   };
-  for (size_t job = 0; selection.is_whole_run() && job < job_count(); ++job) check_start(job);
   jobs::run(work, setup, selection);
 }
 
 std::optional<fs::path> Evaluation::pack() const {
   const bool got10k = dataset_.benchmark == Benchmark::kGot10k;
-  if (!got10k && dataset_.benchmark != Benchmark::kTrackingNet) return std::nullopt;
+  if (has_starts() || (!got10k && dataset_.benchmark != Benchmark::kTrackingNet))
+    return std::nullopt;
   // TrackingNet's server takes one run, and no other text files.
   std::vector<fs::path> members;
-  for (size_t job = 0; job < job_count(); job += got10k ? 1 : runs_) {
+  for (const Job& job : jobs_) {
     const Files files = files_of(job);
-    members.push_back(files.rows);
+    if (got10k || job.run == 0) members.push_back(files.rows);
     if (got10k && !files.seconds.empty()) members.push_back(files.seconds);
   }
   const fs::path archive = folder_ / "submission.zip";

@@ -4,15 +4,22 @@
 #include <optional>
 
 #include "tools/eval/dataset.h"
+#include "tools/eval/starts.h"
 #include "tools/jobs/jobs.h"
 
 namespace faf::eval {
 
+struct Experiment {
+  size_t runs = 1;  // Run n has the setup's seed plus n.
+  // pysot, pytracking and got10k differ in some names, where times go, and on Tiger1's start.
+  std::string toolkit = "pysot";
+  Starts starts;
+};
+
 class Evaluation {
  public:
-  // An empty folder means results/BENCHMARK. Run n has the setup's seed plus n. The toolkits,
-  // pysot, pytracking and got10k, differ in some names, where times go, and on Tiger1's start.
-  Evaluation(Dataset dataset, const fs::path& folder, size_t runs, std::string toolkit);
+  // An empty folder means results/BENCHMARK.
+  Evaluation(Dataset dataset, const fs::path& folder, Experiment experiment);
 
   const fs::path& folder() const { return folder_; }
 
@@ -24,21 +31,28 @@ class Evaluation {
   std::optional<fs::path> pack() const;
 
  private:
+  struct Job {
+    size_t sequence, run;
+    size_t start;
+    size_t frames;  // A cheap guess, in one pass.
+  };
   struct Files {
-    fs::path rows, seconds;  // Not every run has times.
+    fs::path rows;
+    fs::path seconds = {};  // Not every run has times.
   };
 
-  Clip clip_of(const Sequence& sequence) const { return open_clip(sequence, toolkit_ != "got10k"); }
-  Files files_of(size_t job) const;
-  const Sequence& sequence_of(size_t job) const { return dataset_.sequences[job / runs_]; }
-  size_t job_count() const { return dataset_.sequences.size() * runs_; }
-  void check_start(size_t job) const;
-  void do_job(size_t job, track::Setup setup, size_t steps, const jobs::Step& step) const;
+  bool has_starts() const { return experiment_.starts.every > 0; }
+  bool has_resets() const { return dataset_.benchmark == Benchmark::kVot && !has_starts(); }
+  void add_jobs(size_t sequence);
+  Clip clip_of(const Sequence& sequence) const;
+  Files files_of(const Job& job) const;
+  void check_start(const Job& job) const;
+  void do_job(const Job& job, track::Setup setup, const jobs::Step& step) const;
 
   Dataset dataset_;
   fs::path folder_;
-  size_t runs_;
-  std::string toolkit_;
+  Experiment experiment_;
+  std::vector<Job> jobs_;
 };
 
 }  // namespace faf::eval

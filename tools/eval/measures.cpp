@@ -109,6 +109,14 @@ double trapezoid(const Curve& curve) {
   return (sum(y) - (y.front() + y.back()) / 2) / static_cast<double>(y.size() - 1);
 }
 
+void add_scaled(Tally& sums, const Tally& one, double weight, double total) {
+  for (const auto curve : {&Tally::success, &Tally::precision, &Tally::normalised}) {
+    for (size_t i = 0; i < (sums.*curve).values.size(); ++i)
+      (sums.*curve).values[i] += (one.*curve).values[i] * weight / total;
+  }
+  sums.overlap_sum += one.overlap_sum * weight / total;
+}
+
 // GOT-10k pools the frames. The others give each sequence the same weight.
 Tally average(std::span<const Tally* const> tallies, Protocol protocol) {
   const auto weight = [&](const Tally* one) {
@@ -118,11 +126,8 @@ Tally average(std::span<const Tally* const> tallies, Protocol protocol) {
   for (const Tally* one : tallies) total += weight(one) * one->frames;
   Tally shares = empty_tally(protocol);
   for (const Tally* one : tallies) {
-    for (const auto curve : {&Tally::success, &Tally::precision, &Tally::normalised}) {
-      for (size_t i = 0; i < (shares.*curve).values.size(); ++i)
-        (shares.*curve).values[i] += (one->*curve).values[i] * weight(one) / total;
-    }
-    shares.overlap_sum += one->overlap_sum * weight(one) / total;
+    add_scaled(shares, *one, weight(one), total);
+    shares.counts.add(one->counts);
   }
   return shares;
 }
@@ -215,14 +220,31 @@ Tally tally(std::vector<Step> steps, const Truth& truth, Size frame, const Rules
     const Errors errors = judge(step, region, truth.hidden[i], frame, protocol);
     sums.overlaps.push_back(errors.overlap);
     if (protocol == Protocol::kResets) extend(sums.segments, step.mark, errors.overlap);
+    const bool absent = truth.is_absent(i);
+    if (i > 0)
+      sums.counts.add(absent ? std::nullopt : std::optional(overlap(step.region, region)),
+                      step.status);
     if (protocol == Protocol::kGot10k && (i == 0 || truth.hidden[i])) continue;
-    if (rules.drop_absent && (truth.hidden[i] || !region.has_area())) continue;
+    if (protocol == Protocol::kStarts && (i == 0 || absent)) continue;
+    if (rules.drop_absent && absent) continue;
     add_frame(sums, errors, protocol);
   }
   return sums;
 }
 
-Figures combine(std::span<const Tally* const> tallies, const Rules& rules) {
+Tally join_trials(std::span<const Tally> trials) {
+  Tally sums = empty_tally(Protocol::kStarts);
+  for (const Tally& trial : trials) {
+    sums.overlaps.insert(sums.overlaps.end(), trial.overlaps.begin(), trial.overlaps.end());
+    sums.counts.add(trial.counts);
+    if (trial.frames == 0) continue;
+    add_scaled(sums, trial, 1, trial.frames);
+    ++sums.frames;
+  }
+  return sums;
+}
+
+Figures combine(std::span<const Tally* const> tallies, const Rules& rules, size_t runs) {
   const Tally shares = average(tallies, rules.protocol);
   const std::vector<double>& success = shares.success.values;
   const bool areas = rules.protocol == Protocol::kTrackingNet;
@@ -237,15 +259,31 @@ Figures combine(std::span<const Tally* const> tallies, const Rules& rules) {
       {{"success", shares.success},
        {"precision", shares.precision},
        {"normalised_precision", shares.normalised}}};
-  if (rules.protocol == Protocol::kResets) add_reset_figures(figures, tallies, rules.lengths);
+  if (rules.protocol == Protocol::kResets) {
+    add_reset_figures(figures, tallies, rules.lengths);
+  } else {
+    figures.values.merge(shares.counts.figures(runs));
+  }
   return figures;
 }
 
 std::vector<Measure> reported_measures(Protocol protocol) {
   if (protocol == Protocol::kResets)
     return {{"eao", "EAO"}, {"accuracy", "Accuracy"}, {"robustness", "Robustness", true}};
-  if (protocol == Protocol::kGot10k) return {{"ao", "AO"}, {"sr50", "SR 0.5"}, {"sr75", "SR 0.75"}};
-  return {{"auc", "AUC"}, {"precision", "Precision"}, {"normalised_precision", "Norm. precision"}};
+  std::vector<Measure> measures = {
+      {"auc", "AUC"}, {"precision", "Precision"}, {"normalised_precision", "Norm. precision"}};
+  if (protocol == Protocol::kGot10k)
+    measures = {{"ao", "AO"}, {"sr50", "SR 0.5"}, {"sr75", "SR 0.75"}};
+  measures.insert(measures.end(), {{"lost", "Lost", true},
+                                   {"on_target", "On target"},
+                                   {"false_tracked", "False tracked", true},
+                                   {"right_tracked", "Right tracked"},
+                                   {"absent", "Absent", true, 0}});
+  return measures;
+}
+
+Measure paired_measure(Protocol protocol) {
+  return reported_measures(protocol)[protocol == Protocol::kResets ? 1 : 0];
 }
 
 }  // namespace faf::eval

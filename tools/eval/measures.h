@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "tools/eval/annotations.h"
+#include "tools/eval/frame_counts.h"
 #include "tools/eval/sequence.h"
 
 namespace faf::eval {
 
-enum class Protocol { kOtb, kLasot, kGot10k, kTrackingNet, kResets };
+enum class Protocol { kOtb, kLasot, kGot10k, kTrackingNet, kResets, kStarts };
 Protocol protocol_of(Benchmark benchmark);
 
 struct Rules {
@@ -20,6 +21,10 @@ struct Rules {
   bool drop_absent = false;  // Leaves out the frames without a target.
 
   bool needs_frame_size() const {
+    return protocol == Protocol::kGot10k || protocol == Protocol::kResets;
+  }
+  // Otherwise every sequence has the same weight.
+  bool weighs_by_frames() const {
     return protocol == Protocol::kGot10k || protocol == Protocol::kResets;
   }
 };
@@ -43,17 +48,21 @@ struct Tally {
   double overlap_sum = 0;
   std::vector<double> overlaps = {};  // Of every row, counted or not.
   std::vector<Segment> segments = {};
+  FrameCounts counts = {};
 };
 
 // There is a step for each row of the truth.
 Tally tally(std::vector<Step> steps, const Truth& truth, Size frame, const Rules& rules);
+// A sequence's trials as one run, in whose curves each trial counts as one frame.
+Tally join_trials(std::span<const Tally> trials);
 
 struct Figures {
   std::map<std::string, double> values;  // NaN where the frames are too few to tell.
   std::map<std::string, Curve> curves;
 };
 
-Figures combine(std::span<const Tally* const> tallies, const Rules& rules);
+// There are `runs` tallies of each sequence.
+Figures combine(std::span<const Tally* const> tallies, const Rules& rules, size_t runs = 1);
 
 struct Measure {
   const char* key;
@@ -61,7 +70,9 @@ struct Measure {
   bool lower_is_better = false;
   int decimals = 3;
 };
-// Those that papers report, the one that ranks trackers first.
+// The three that papers report, the one that ranks trackers first, and then the frame counts'.
 std::vector<Measure> reported_measures(Protocol protocol);
+// The first of them that is a mean over sequences, which EAO is not.
+Measure paired_measure(Protocol protocol);
 
 }  // namespace faf::eval

@@ -55,6 +55,12 @@ heads.forEach((head, column) => head.onclick = () => {
 </script>
 )";
 
+constexpr const char* kCountsText =
+    "<p>Lost is the share of frames that overlap the target by under 0.1, and On target the mean "
+    "overlap of the others. False tracked is the share of frames called <i>tracked</i> that are "
+    "lost or have no target. Right tracked is the share of boxes with an overlap of 0.5 or more "
+    "that are called <i>tracked</i>. Absent counts the frames without a target.</p>\n";
+
 std::string rule_text(const Rules& rules) {
   switch (rules.protocol) {
     case Protocol::kResets:
@@ -68,6 +74,9 @@ std::string rule_text(const Rules& rules) {
              "later frames on which the target is visible.";
     case Protocol::kTrackingNet:
       return "Each figure is the area under its curve, as on TrackingNet's server.";
+    case Protocol::kStarts:
+      return "Trials from many starts, without their first frames and those that have no target. A "
+             "sequence's AUC and precision are the means of its trials'.";
     default:
       return "One pass from the first frame. AUC is the mean of the success curve. Precision is at "
              "20 pixels, and normalised precision at 0.2.";
@@ -93,7 +102,11 @@ class Page {
                        markup_text(scores_.dataset.description()) + ". " +
                        rule_text(scores_.rules) +
                        (scores_.rules.drop_absent ? " Frames without a target are left out." : "") +
-                       "</p>\n" + overall_table() + "<div class='plots'>\n";
+                       "</p>\n" + overall_table();
+    for (const std::string& text : difference_texts(scores_))
+      page += "<p>" + markup_text(text) + "</p>\n";
+    if (scores_.rules.protocol != Protocol::kResets) page += kCountsText;
+    page += "<div class='plots'>\n";
     for (const Plot& plot : plots()) page += "<figure>" + plot.svg() + "</figure>\n";
     return page + "</div>\n<h2>By sequence</h2>\n<p>Click a heading to sort by it.</p>\n" +
            sequence_table() + kScript;
@@ -107,11 +120,14 @@ class Page {
   // Among several trackers, the best of a measure stands out.
   std::string kind_of(const Figures& own, const Measure& measure, const auto& figures_of) const {
     const double value = own.values.at(measure.key);
-    const bool best = std::ranges::none_of(order_, [&](const TrackerScores* tracker) {
+    bool beats_one = false;
+    for (const TrackerScores* tracker : order_) {
       const double other = figures_of(*tracker).values.at(measure.key);
-      return measure.lower_is_better ? other < value : other > value;
-    });
-    return best && order_.size() > 1 && !std::isnan(value) ? "best" : "";
+      const double lead = measure.lower_is_better ? other - value : value - other;
+      if (lead < 0) return "";
+      beats_one = beats_one || lead > 0;
+    }
+    return beats_one ? "best" : "";
   }
 
   std::string overall_table() const {
@@ -135,7 +151,8 @@ class Page {
   std::vector<Measure> sequence_measures() const {
     if (scores_.rules.protocol == Protocol::kResets)
       return {measures_[1], {"failures", "Failures", true, 1}};
-    return {measures_.begin(), order_.size() > 3 ? measures_.begin() + 1 : measures_.end()};
+    if (order_.size() == 1) return measures_;
+    return {measures_.begin(), measures_.begin() + (order_.size() > 3 ? 1 : 3)};
   }
 
   std::string sequence_table() const {

@@ -77,13 +77,16 @@ class Finder {
         std::smatch parts;
         if (std::regex_match(filename, parts, numbered) && parts.str(1) == child.filename())
           add(by_number[parts[2]], name, file);
+        const std::optional<size_t> start = io::parse_count(file.stem().string());
+        if (start && file.extension() == ".jsonl") by_number[""].trials[name][*start] = file;
       }
     }
     // The GOT-10k packer leaves the files that it copied.
     if (by_number.size() > 1) by_number.erase("");
     std::vector<Run> runs;
     runs.reserve(by_number.size());
-    for (auto& [number, run] : by_number) runs.push_back({folder, number, std::move(run.files)});
+    for (auto& [number, run] : by_number)
+      runs.push_back({folder, number, std::move(run.files), std::move(run.trials)});
     return runs;
   }
 

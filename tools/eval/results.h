@@ -15,6 +15,9 @@ struct Run {
   std::string number;                     // Such as "001", if the files are NAME/NAME_001.txt.
   std::map<std::string, fs::path> files;  // By the sequence's name.
 
+  // Of many starts, instead: the files NAME/START.jsonl, by name and start.
+  std::map<std::string, std::map<size_t, fs::path>> trials = {};
+
   // Where that sequence's file would be.
   fs::path usual_path(const std::string& name) const;
 };

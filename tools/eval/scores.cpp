@@ -1,7 +1,10 @@
 #include "tools/eval/scores.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "kernels/core/format.h"
+#include "tools/eval/trial_scores.h"
 #include "tools/io/interrupt.h"
 
 namespace faf::eval {
@@ -28,6 +31,10 @@ bool has_resets(const Run& run, const Sequence& sequence) {
 
 // VOT's sequences are also tracked in one pass.
 Rules rules_for(const Dataset& dataset, std::span<const Results> all) {
+  if (are_trials(all)) return {Protocol::kStarts};
+  for (const Results& results : all) {
+    for (const Run& run : results.runs) check_complete(dataset, run);
+  }
   const Protocol protocol = protocol_of(dataset.benchmark);
   if (protocol != Protocol::kResets) return {protocol};
   const bool resets = has_resets(all[0].runs[0], dataset.sequences[0]);
@@ -53,10 +60,22 @@ void fit(std::vector<Step>& steps, Truth& truth, const Sequence& sequence) {
   if (lacks_unlabelled_end || known_surplus) steps.resize(rows);
 }
 
+void add_statuses(std::vector<Step>& steps, const fs::path& path) {
+  if (!fs::exists(path)) return;
+  const std::vector<Status> statuses =
+      io::naming(path, [&] { return parse_statuses(io::read_lines(path)); });
+  if (statuses.size() != steps.size()) {
+    throw io::file_error(path, faf::format("it has {}, but the boxes beside it have {}",
+                                           counted(statuses.size(), "row"), steps.size()));
+  }
+  for (size_t i = 0; i < steps.size(); ++i) steps[i].status = statuses[i];
+}
+
 Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Size frame,
                  const Rules& rules) {
   std::vector<Step> steps = read_steps(path);
   if (steps.empty()) throw io::file_error(path, "it has 0 rows");
+  add_statuses(steps, status_path(path));
   fit(steps, truth, sequence);
   const size_t rows = truth.regions.size();
   if (steps.size() != rows) {
@@ -72,6 +91,21 @@ Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Si
   return tally(std::move(steps), truth, frame, rules);
 }
 
+// A tally for each tracker and run.
+std::vector<std::vector<Tally>> tally_sequence(const Sequence& sequence,
+                                               std::span<const Results> all, const Rules& rules) {
+  if (rules.protocol == Protocol::kStarts) return tally_trials(sequence, all);
+  const Truth truth = read_truth(sequence);
+  const Size frame = rules.needs_frame_size() ? frame_size(sequence) : Size{};
+  std::vector<std::vector<Tally>> tallies;
+  for (const Results& results : all) {
+    std::vector<Tally>& runs = tallies.emplace_back();
+    for (const Run& run : results.runs)
+      runs.push_back(tally_file(run.files.at(sequence.name), sequence, truth, frame, rules));
+  }
+  return tallies;
+}
+
 void sum_up(TrackerScores& scores, const Rules& rules) {
   std::vector<const Tally*> all;
   std::vector<std::vector<const Tally*>> by_run(scores.results.runs.size());
@@ -80,20 +114,34 @@ void sum_up(TrackerScores& scores, const Rules& rules) {
       all.push_back(&runs[run]);
       by_run[run].push_back(&runs[run]);
     }
-    scores.by_sequence.push_back(combine(std::span(all).last(runs.size()), rules));
+    scores.by_sequence.push_back(combine(std::span(all).last(runs.size()), rules, runs.size()));
   }
   for (const std::vector<const Tally*>& run : by_run) scores.by_run.push_back(combine(run, rules));
-  scores.overall = combine(all, rules);
+  scores.overall = combine(all, rules, by_run.size());
+}
+
+Difference difference(const TrackerScores& own, const TrackerScores& other, const Rules& rules) {
+  const char* const key = paired_measure(rules.protocol).key;
+  std::vector<PairedSample> samples;
+  for (size_t i = 0; i < own.by_sequence.size(); ++i) {
+    const double gain = own.by_sequence[i].values.at(key) - other.by_sequence[i].values.at(key);
+    if (!std::isnan(gain))
+      samples.push_back({gain, rules.weighs_by_frames() ? own.tallies[i][0].frames : 1});
+  }
+  return bootstrap(samples);
 }
 
 }  // namespace
 
 void keep_common_sequences(Dataset& dataset, std::span<const Results> all) {
+  const bool trials = are_trials(all);
   std::vector<std::string> lacking;
   std::erase_if(dataset.sequences, [&](const Sequence& sequence) {
     const auto lacks = [&](const Run& run) { return !run.files.contains(sequence.name); };
-    const bool lacked = std::ranges::any_of(
-        all, [&](const Results& it) { return std::ranges::any_of(it.runs, lacks); });
+    const bool lacked = trials ? missing_trial(sequence, all).has_value()
+                               : std::ranges::any_of(all, [&](const Results& it) {
+                                   return std::ranges::any_of(it.runs, lacks);
+                                 });
     if (lacked) lacking.push_back(sequence.name);
     return lacked;
   });
@@ -104,24 +152,18 @@ void keep_common_sequences(Dataset& dataset, std::span<const Results> all) {
 }
 
 Scores score(const Dataset& dataset, std::span<const Results> all, bool drop_absent) {
-  for (const Results& results : all) {
-    for (const Run& run : results.runs) check_complete(dataset, run);
-  }
   Scores scores = {dataset, rules_for(dataset, all), {}};
   scores.rules.drop_absent = drop_absent;
-  for (const Results& results : all) scores.trackers.push_back({results, {}, {}, {}, {}});
+  for (const Results& results : all) scores.trackers.push_back({results});
   for (const Sequence& sequence : dataset.sequences) {
     io::throw_if_interrupted();
-    const Truth truth = read_truth(sequence);
-    const Size frame = scores.rules.needs_frame_size() ? frame_size(sequence) : Size{};
-    for (TrackerScores& tracker : scores.trackers) {
-      std::vector<Tally>& runs = tracker.tallies.emplace_back();
-      for (const Run& run : tracker.results.runs)
-        runs.push_back(
-            tally_file(run.files.at(sequence.name), sequence, truth, frame, scores.rules));
-    }
+    std::vector<std::vector<Tally>> tallies = tally_sequence(sequence, all, scores.rules);
+    for (size_t i = 0; i < all.size(); ++i)
+      scores.trackers[i].tallies.push_back(std::move(tallies[i]));
   }
   for (TrackerScores& tracker : scores.trackers) sum_up(tracker, scores.rules);
+  for (TrackerScores& tracker : std::span(scores.trackers).subspan(1))
+    tracker.from_first = difference(tracker, scores.trackers[0], scores.rules);
   return scores;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tools/eval/dataset.h"
+#include "tools/eval/difference.h"
 #include "tools/eval/measures.h"
 #include "tools/eval/results.h"
 
@@ -12,9 +13,10 @@ namespace faf::eval {
 
 struct TrackerScores {
   Results results;
-  Figures overall;
-  std::vector<Figures> by_run, by_sequence;
-  std::vector<std::vector<Tally>> tallies;  // By sequence, then by run.
+  Figures overall = {};
+  std::vector<Figures> by_run = {}, by_sequence = {};
+  std::vector<std::vector<Tally>> tallies = {};  // By sequence, then by run.
+  std::optional<Difference> from_first = {};  // In the paired measure. The first tracker has none.
 };
 
 struct Scores {

@@ -174,7 +174,6 @@ Clip open_clip(const Sequence& sequence, bool start_late) {
                                              sequence.images.string() + " has " +
                                              counted(frames.size(), "frame") + " for them");
   }
-  if (!truth.regions[0].has_area()) throw io::file_error(sequence.truth, "its first box is empty");
   return {std::move(files), std::move(truth)};
 }
 

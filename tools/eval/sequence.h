@@ -24,6 +24,7 @@ struct Truth {
   std::vector<io::Region> regions;  // A test split has only the first.
   std::vector<bool> hidden;         // For each region: the benchmark marks the target as not seen.
 
+  bool is_absent(size_t row) const { return hidden[row] || !regions[row].has_area(); }
   // Takes the rows that this many frames, or rows of results, are known to stand for.
   void fit(const Sequence& sequence, size_t count);
 };

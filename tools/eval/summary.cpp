@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "kernels/core/format.h"
+
 namespace faf::eval {
 namespace {
 
@@ -49,6 +51,22 @@ std::string spread_text(const TrackerScores& tracker, const Measure& measure) {
              : figure_text(*least, measure) + " to " + figure_text(*most, measure);
 }
 
+std::vector<std::string> difference_texts(const Scores& scores) {
+  std::vector<std::string> texts;
+  for (const TrackerScores& tracker : scores.trackers) {
+    if (!tracker.from_first) continue;
+    const auto [mean, low, high] = *tracker.from_first;
+    const std::string interval = std::isnan(low)
+                                     ? "too few sequences for an interval"
+                                     : faf::format("95% interval {:+.3f} to {:+.3f}", low, high);
+    texts.push_back(faf::format("{} against {}: {} {} ({})", tracker.results.name,
+                                scores.trackers[0].results.name,
+                                paired_measure(scores.rules.protocol).label,
+                                std::isnan(mean) ? "-" : faf::format("{:+.3f}", mean), interval));
+  }
+  return texts;
+}
+
 std::string summary_table(const Scores& scores) {
   const std::vector<Measure> measures = reported_measures(scores.rules.protocol);
   std::ostringstream table;
@@ -68,6 +86,7 @@ std::string summary_table(const Scores& scores) {
       table << " (EAO needs " << scores.rules.lengths.low << " frames on end without a failure)";
     table << '\n';
   }
+  for (const std::string& text : difference_texts(scores)) table << io::one_line(text) << '\n';
   return table.str();
 }
 
@@ -81,6 +100,13 @@ std::string summary_json(const Scores& scores, bool with_overlaps) {
                 {"sequences", sequences.size()},
                 {"runs", tracker.by_run.size()}};
     one.update(tracker.overall.values);
+    if (const std::optional<Difference>& difference = tracker.from_first) {
+      one["difference"] = {{"from", scores.trackers[0].results.name},
+                           {"measure", paired_measure(scores.rules.protocol).key},
+                           {"mean", difference->mean},
+                           {"low", difference->low},
+                           {"high", difference->high}};
+    }
     for (const Figures& run : tracker.by_run) one["by_run"].push_back(run.values);
     for (size_t i = 0; i < sequences.size(); ++i) {
       Json& figures = one["by_sequence"][sequences[i].name] = tracker.by_sequence[i].values;

@@ -17,6 +17,8 @@ std::string clip_json(const std::string& name, const Clip& clip);
 std::vector<const TrackerScores*> ranked(const Scores& scores, const Measure& measure);
 // A dash if it is unknown.
 std::string figure_text(const Figures& figures, const Measure& measure);
+// A sentence for each tracker after the first.
+std::vector<std::string> difference_texts(const Scores& scores);
 // The lowest and highest of a tracker's runs. Empty for one run.
 std::string spread_text(const TrackerScores& tracker, const Measure& measure);
 

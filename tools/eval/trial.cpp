@@ -27,11 +27,14 @@ class Trialist {
       return resets_ ? "1" : io::to_text(truth_[0].box());
     }
     if (restart_at_) return await_restart(*frame);
-    const Box box = tracker_.track(frame->for_tracker, frames_->meanwhile())[0].box;
-    if (!resets_ || !misses(box, *frame)) return io::to_text(box);
+    const Result result = tracker_.track(frame->for_tracker, frames_->meanwhile())[0];
+    status_ = result.status;
+    if (!resets_ || !misses(result.box, *frame)) return io::to_text(result.box);
     restart_at_ = frame->number + kFramesToRestart;
     return "2";
   }
+
+  Status status() const { return status_; }
 
  private:
   static double share(const io::Region& a, const io::Region& b, const io::Frame& frame) {
@@ -60,6 +63,7 @@ class Trialist {
   Tracker tracker_;
   std::unique_ptr<io::Frames> frames_;
   int target_ = 0;
+  Status status_ = Status::kTracked;
   std::optional<size_t> restart_at_;
 };
 
@@ -75,6 +79,7 @@ Trial run_trial(Clip clip, const track::Setup& setup, bool resets,
     trial.seconds +=
         io::to_text(std::chrono::duration<float>(Clock::now() - before).count()) + '\n';
     trial.rows += row + '\n';
+    if (!resets) trial.statuses += std::string(to_string(trialist.status())) + '\n';
     on_frame();
   }
   return trial;

@@ -12,7 +12,8 @@ namespace faf::eval {
 // Each has a line for every frame.
 struct Trial {
   std::string rows;
-  std::string seconds;  // Decoding included.
+  std::string seconds;   // Decoding included.
+  std::string statuses;  // Empty with resets.
 };
 
 // With `resets`, by VOT's rule: a box that misses the truth is a failure, and the tracker starts
