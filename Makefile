@@ -3,7 +3,7 @@
 # make python      build/venv, with the module and the Python tools (tools/packaging/python.mk)
 # make demo        track a rendered sequence and draw the result
 # make test        all tests (tests/tests.mk)
-# make lint        formatting and static checks (tests/tests.mk)
+# make lint        formatting and static checks (tests/lint/lint.mk)
 # make bench       kernel and frame timings (bench/bench.mk, with gpu-report and gpu-bundle)
 #
 # NVCC= builds without CUDA. APT=no installs no Debian packages.
@@ -80,13 +80,14 @@ demo: $(BUILD)/faftrack-demo $(BUILD)/faftrack
 clean:
 	rm -rf $(BUILD) gpu-bundle $(MODULE)
 
-# $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME.
+# $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME, or else those in FALLBACK_NAME.
 PACKAGES_core := g++ libhwy-dev libfmt-dev libjpeg-dev libstb-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
 .PRECIOUS: $(BUILD)/packages/%
 $(BUILD)/packages/%: FORCE
 	@mkdir -p $(@D)
 	@$(if $(BUNDLE)$(filter no,$(APT)),,echo "$(PACKAGES_$*)" | cmp -s - $@ || \
-	  { tools/install-packages $(PACKAGES_$*) && echo "$(PACKAGES_$*)" > $@; })
+	  { tools/install-packages $(PACKAGES_$*) $(if $(FALLBACK_$*),|| tools/install-packages $(FALLBACK_$*)) && \
+	    echo "$(PACKAGES_$*)" > $@; })
 
 # Writes a text to the target, unless it is there already.
 keep = echo "$(1)" | cmp -s - $@ || echo "$(1)" > $@
@@ -111,16 +112,43 @@ define link
 @$(CXX) $(LDFLAGS) $^ $(1) $(LIBS) -o $@
 endef
 
-$(BUILD)/obj/%.cpp.o: %.cpp $(SETTINGS)
-	$(call compile,$(CXX) $(FLAGS) $(CUDA_INCLUDES) $(CXXFLAGS) $(EXTRA_FLAGS))
+# Each VARIANT of the objects has a folder, and FLAGS_VARIANT. The product's is obj. A variant's
+# objects depend on $(call precompiled,VARIANT), and $(call cxx,VARIANT) compiles them.
+VARIANTS := obj emulated sanitized monitored threaded
+FLAGS_obj = $(FLAGS) $(CXXFLAGS)
+STANDARD_HEADERS := tools/standard_headers.h
+ifeq ($(CXX),g++)
+  CCACHE = $(shell command -v ccache)
+  # ccache reads the .sum file in place of the precompiled header, whose bytes differ on each build.
+  export CCACHE_PCH_EXTSUM := true
+  export CCACHE_DEPEND := true
+  export CCACHE_SLOPPINESS := pch_defines,time_macros
+  export CCACHE_BASEDIR := $(CURDIR)
+  precompiled = $(BUILD)/$(1)/standard_headers.h.gch
+  cxx = $(CCACHE) $(CXX) $(FLAGS_$(1)) -fpch-preprocess -Winvalid-pch -include $(basename $(precompiled))
+else
+  precompiled = $(SETTINGS)
+  cxx = $(CXX) $(FLAGS_$(1))
+endif
+
+$(VARIANTS:%=$(BUILD)/%/standard_headers.h.gch): $(BUILD)/%/standard_headers.h.gch: $(STANDARD_HEADERS) $(SETTINGS)
+	$(call compile,$(CXX) $(FLAGS_$*) -x c++-header)
+	@cp $< $(@D) && $(CXX) $(FLAGS_$*) -E -dD $< | cksum > $@.sum
+
+$(BUILD)/obj/%.cpp.o: %.cpp $(call precompiled,obj)
+	$(call compile,$(call cxx,obj) $(EXTRA_FLAGS))
 
 $(BUILD)/obj/%.cu.o: %.cu $(SETTINGS)
 	$(call compile,$(NVCC) $(NVCC_FLAGS))
 
+$(GPU): private EXTRA_FLAGS := $(CUDA_INCLUDES)
+
 # The loops over a frame's pixels are left to the compiler to vectorise.
 $(IO): private EXTRA_FLAGS := -O3
 
-$(BUILD)/obj/weights/builtin.cpp.o: weights/faf.safetensors weights/histogram.safetensors
+# ccache cannot see the files that the assembler includes.
+$(BUILD)/obj/weights/builtin.cpp.o: $(wildcard weights/*.safetensors)
+$(BUILD)/obj/weights/builtin.cpp.o: private CCACHE :=
 
 # What a GPU's cache holds is only good for the code that it was found with.
 GPU_CODE := $(sort $(wildcard kernels/*/*.h kernels/*/*.cuh kernels/*/cuda_*.cpp) $(CUDA_SOURCES)) $(SETTINGS)
@@ -145,4 +173,4 @@ $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $
 
 include tools/packaging/install.mk tools/packaging/python.mk
 include tests/tests.mk bench/bench.mk $(wildcard tests/*/*.mk bench/*/*.mk)
--include $(shell find $(BUILD)/obj $(BUILD)/python $(BUILD)/emulated $(BUILD)/sanitized $(BUILD)/monitored -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,$(VARIANTS) faults lint python) -name '*.d' 2>/dev/null)

@@ -1,18 +1,26 @@
 # The test programs. The same test objects are linked against the real CUDA back end and against
 # three emulated ones: plain, under AddressSanitizer and UBSan, and under the monitor.
 
-.PHONY: test test-arm test-programs lint
+.PHONY: test test-arm test-programs
 
 PACKAGES_test := doctest-dev
 PACKAGES_emulator := libboost-context-dev
 PACKAGES_video := ffmpeg
-PACKAGES_lint := clang-format clang-tidy
+PACKAGES_ccache := ccache
 
 CASES := $(call objects,obj,$(wildcard tests/cases/*.cpp tests/reference/*.cpp))
 KERNEL_TESTS := $(call objects,obj,tests/main.cpp $(wildcard tests/kernels/*.cpp)) $(CASES)
 OTHER_TESTS := $(call objects,obj,$(wildcard tests/runtime/*.cpp tests/tools/*.cpp))
 PROBE := $(call objects,obj,tests/probe/main.cpp tests/cases/rig.cpp)
 $(KERNEL_TESTS) $(OTHER_TESTS): | $(BUILD)/packages/test
+
+# These spend their time in the library, and compile faster with less optimisation.
+$(BUILD)/obj/tests/%_test.cpp.o $(BUILD)/obj/tests/%_target.cpp.o $(BUILD)/obj/tests/main.cpp.o: private EXTRA_FLAGS := -Og
+
+# The test of a git URL builds the product again in another folder, and ccache gives it these objects.
+ifneq ($(filter test test-programs,$(MAKECMDGOALS)),)
+  $(SETTINGS): | $(BUILD)/packages/ccache
+endif
 
 # cuDNN 9 is not part of the toolkit. It is looked for beside it, in the system, then in pip's package.
 NO_LIBRARIES := $(call objects,obj,tests/libraries/no_libraries.cpp)
@@ -24,7 +32,7 @@ ifneq ($(CUDNN_HEADERS),)
   CUDNN_INCLUDE := $(addprefix -isystem ,$(filter-out /usr/include/%,$(dir $(CUDNN_HEADERS))))
   LIBRARY_PATHS := $(filter -L%,$(LIBS)) -L$(dir $(CUDNN_HEADERS))../lib
   LIBRARY_LIBS := $(LIBRARY_PATHS) $(patsubst -L%,-Xlinker -rpath=%,$(LIBRARY_PATHS)) -l:libcudnn.so.9 -lcublas
-  $(LIBRARIES): EXTRA_FLAGS := $(CUDNN_INCLUDE)
+  $(LIBRARIES): private EXTRA_FLAGS := $(CUDA_INCLUDES) $(CUDNN_INCLUDE)
 else
   LIBRARIES := $(NO_LIBRARIES)
 endif
@@ -44,18 +52,20 @@ EMULATE = -x c++ -Itests/simt/include $(FLAGS) -fno-strict-aliasing -fopenmp-sim
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 EMULATOR_SOURCES := $(CUDA_SOURCES) $(filter-out %_check.cpp,$(wildcard tests/simt/*.cpp))
 
-$(BUILD)/emulated/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
-	$(call compile,$(CXX) $(EMULATE) -O3)
+FLAGS_emulated = $(EMULATE) -O3
+$(BUILD)/emulated/%.o: % $(call precompiled,emulated) | $(BUILD)/packages/emulator
+	$(call compile,$(call cxx,emulated))
 
-$(BUILD)/sanitized/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
-	$(call compile,$(CXX) $(EMULATE) -O2 -g1 $(SANITIZE))
+FLAGS_sanitized = $(EMULATE) -O2 -g1 $(SANITIZE)
+$(BUILD)/sanitized/%.o: % $(call precompiled,sanitized) | $(BUILD)/packages/emulator
+	$(call compile,$(call cxx,sanitized))
 
 # The monitor sees the kernels' accesses through ThreadSanitizer's hooks. These passes would cut a
 # 16-byte access into pieces, or move one into a branch.
-WATCH := -O1 -g1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -fno-tree-sra \
-  -fno-tree-fre -fno-tree-dominator-opts -fno-thread-jumps -fno-tree-ch -fno-tree-sink
-$(BUILD)/monitored/%.o: % $(SETTINGS) | $(BUILD)/packages/emulator
-	$(call compile,$(CXX) $(EMULATE) $(WATCH))
+FLAGS_monitored = $(EMULATE) -O1 -g1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 \
+  -fno-tree-sra -fno-tree-fre -fno-tree-dominator-opts -fno-thread-jumps -fno-tree-ch -fno-tree-sink
+$(BUILD)/monitored/%.o: % $(call precompiled,monitored) | $(BUILD)/packages/emulator
+	$(call compile,$(call cxx,monitored))
 
 EMULATED_HOST := $(CORE) $(call objects,emulated,$(filter-out %.cu,$(EMULATOR_SOURCES)))
 KERNELS := $(filter %.cu,$(CUDA_SOURCES))
@@ -89,20 +99,6 @@ $(BUILD)/tests/stepped-emulated: $(STEPPED) $(EMULATED)
 $(BUILD)/tests/probe-emulated: $(PROBE) $(EMULATED)
 	$(call link,-lboost_context)
 
-# A test writes a file with a planted fault into faults/NAME/kernels, and a kernel.cu that includes
-# the kernel. That is linked ahead of the real one.
-$(BUILD)/faults/%/watched.o: $(BUILD)/faults/%/kernel.cu
-	$(call compile,$(CXX) -iquote $(@D) $(EMULATE) $(WATCH))
-
-$(BUILD)/faults/%/plain.o: $(BUILD)/faults/%/kernel.cu
-	$(call compile,$(CXX) -iquote $(@D) $(EMULATE) -O2)
-
-$(BUILD)/faults/%/tests: $(BUILD)/faults/%/watched.o $(KERNEL_TESTS) $(NO_LIBRARIES) $(MONITOR) $(MONITORED)
-	$(call link,-lboost_context)
-
-$(BUILD)/faults/%/faftrack: $(BUILD)/faults/%/plain.o $(CLI) $(IO) $(EMULATED)
-	$(call link,-lboost_context)
-
 $(BUILD)/tests/kernels: $(KERNEL_TESTS) $(NO_LIBRARIES) $(LIBRARY)
 	$(link)
 
@@ -120,7 +116,7 @@ test-arm: | $(ARM_HIGHWAY)
 	  -E LD_LIBRARY_PATH=$(ARM_HIGHWAY) $(ARM)/tests/kernels --test-suite-exclude=gpu,hardware || exit; done
 
 # CuTe needs the CUDA headers. Without the toolkit, those that pip installs with PyTorch serve.
-SITE = $(wildcard $(VENV)/lib/python3*/site-packages)
+SITE = $(shell echo $(VENV)/lib/python3*/site-packages)
 CUDA_HEADERS = $(or $(filter-out -isystem,$(CUDA_INCLUDES)),$(wildcard $(SITE)/nvidia/cu*/include))
 CUTE_INCLUDES = $(addprefix -isystem ,$(SITE)/cutlass_library/source/include $(CUDA_HEADERS) $(CUDA_HEADERS:=/cccl))
 $(BUILD)/tests/fragments: tests/simt/fragments_check.cpp tests/simt/fragments.h | $(VENV)/installed $(BUILD)/packages/test
@@ -130,10 +126,6 @@ $(BUILD)/tests/fragments: tests/simt/fragments_check.cpp tests/simt/fragments.h 
 # Some toolkits lack cuobjdump and nvdisasm, so they come from pip.
 CUDA_TOOLS = $(abspath $(SITE))/nvidia/cu13/bin
 
-test-programs: $(BUILD)/faftrack $(BUILD)/faftrack-demo \
-  $(addprefix $(BUILD)/tests/,native sanitized monitored cuda-host fragments probe probe-emulated \
-    stepped stepped-emulated faftrack-emulated)
-
 # The public toolkits pin packages of their own, so they get another environment.
 TOOLKITS ?= $(BUILD)/toolkits
 PACKAGES_toolkits := libgl1 libglib2.0-0
@@ -141,23 +133,14 @@ $(TOOLKITS)/installed: tests/toolkits.txt | $(addprefix $(BUILD)/packages/,pytho
 	@echo "Installing with pip into $(TOOLKITS): the toolkits in $<"
 	@python3 -m venv $(TOOLKITS) && $(TOOLKITS)/bin/pip install --quiet --no-compile -r $< && touch $@
 
-test: test-programs $(VENV)/installed $(TOOLKITS)/installed | $(BUILD)/packages/video
-	@FAF_BUILD=$(BUILD) FAF_CUDA_TOOLS=$(CUDA_TOOLS) TOOLKITS=$(TOOLKITS) $(VENV)/bin/pytest $(PYTEST_FLAGS)
+# Everything that the tests need. The installs come first, and so run beside the compilers.
+test-programs: $(VENV)/installed $(TOOLKITS)/installed $(BUILD)/faftrack $(BUILD)/faftrack-demo \
+  $(addprefix $(BUILD)/tests/,native sanitized monitored cuda-host fragments probe probe-emulated \
+    stepped stepped-emulated faftrack-emulated) | $(BUILD)/packages/video
 
-# clang-tidy reads the CUDA sources as the emulator does. The stamps let make run it in parallel.
-SOURCES := $(shell find kernels runtime weights tools tests bench $(wildcard examples) \
-  -name '*.[ch]' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
-TIDIED := $(filter %.cpp %.cu,$(SOURCES))
-TIDIED := $(if $(CUDNN_HEADERS),$(TIDIED),$(filter-out %/library_backend.cpp,$(TIDIED)))
-$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.cuh,$(SOURCES)) | $(VENV)/installed \
-  $(addprefix $(BUILD)/packages/,core test emulator bench lint)
-	@mkdir -p $(@D) && echo "tidy    $<"
-	@clang-tidy --quiet $< -- -DHWY_COMPILE_ONLY_STATIC -DFAF_KERNELS_CHECKSUM=0 -DFAF_CUDA_ARCHS=90 \
-	  $(if $(filter %.cu $(EMULATOR_SOURCES) $(HOST_TEST_SOURCES),$<),$(EMULATE),$(FLAGS) $(CUTE_INCLUDES) $(CUDNN_INCLUDE) $(TIDY_FLAGS)) 2>/dev/null
-	@touch $@
-
-lint: $(TIDIED:%=$(BUILD)/tidy/%.ok)
-	clang-format --dry-run --Werror $(SOURCES)
-	$(VENV)/bin/ruff check .
-	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy tools/python tools/packaging bench examples
+# One worker runs all of a file's tests, as they share fixtures. Packages are installed without
+# bytecode, so Python must keep what it compiles.
+test: test-programs
+	@FAF_BUILD=$(BUILD) FAF_CUDA_TOOLS=$(CUDA_TOOLS) TOOLKITS=$(TOOLKITS) PYTHONDONTWRITEBYTECODE= \
+	  $(VENV)/bin/pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile --no-loadscope-reorder \
+	  --durations=15 $(PYTEST_FLAGS)

@@ -2,6 +2,3 @@
 
 PACKAGES_install := cmake git pkg-config
 test-programs: module $(SHARED_LIBRARY) $(BUILD)/time-calls | $(BUILD)/packages/install
-
-# mypy reads the module's stubs.
-lint: module

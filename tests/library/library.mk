@@ -1,10 +1,10 @@
 # The library under ThreadSanitizer, and its memory over many trackers. test_library.py runs both.
 
 # One instruction set keeps the build short, and the kernels quick enough to instrument.
-THREAD_SANITIZER := -g1 -fsanitize=thread -DHWY_COMPILE_ONLY_STATIC \
+FLAGS_threaded := $(FLAGS) -O1 -g1 -fsanitize=thread -DHWY_COMPILE_ONLY_STATIC \
   $(if $(findstring x86_64,$(shell $(CXX) -dumpmachine)),-march=haswell -maes)
-$(BUILD)/threaded/%.o: % $(SETTINGS)
-	$(call compile,$(CXX) $(FLAGS) $(THREAD_SANITIZER) $(if $(filter kernels/%,$<),-O2,-O1))
+$(BUILD)/threaded/%.o: % $(call precompiled,threaded)
+	$(call compile,$(call cxx,threaded) $(if $(filter kernels/%,$<),-O2))
 
 THREADED := $(call objects,threaded,tests/library/threads.cpp runtime/backends/no_cuda.cpp \
   $(filter-out %/c_api.cpp %/kernels.cpp %/gpu_cache.cpp %/builtin.cpp,$(CORE_SOURCES)))
@@ -17,4 +17,3 @@ $(BUILD)/tests/leaks: $(call objects,obj,tests/library/leaks.cpp) $(LIBRARY)
 $(BUILD)/tests/cuda-host: $(call objects,obj,$(wildcard tests/reference/*.cpp))
 
 test-programs: $(BUILD)/tests/threads $(BUILD)/tests/leaks
--include $(wildcard $(THREADED:.o=.d))

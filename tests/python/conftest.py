@@ -9,6 +9,9 @@ from support import BUILD, FRAMES, excerpt, run, track
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
+# These start first, so that no worker is left alone with one of them at the end.
+LONG_FILES = {"doctest", "wheel", "planted_faults", "tracking", "training", "convert", "library"}
+
 
 @pytest.fixture(autouse=True)
 def own_gpu_cache(tmp_path_factory, monkeypatch):
@@ -33,7 +36,13 @@ def clean(rendered, tmp_path_factory):
     return track(excerpt(rendered, tmp_path_factory.mktemp("clean"), FRAMES))
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONG_FILES)
+
+
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):  # The main process counts for all workers.
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed, errors, skipped = (
         len(stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")

@@ -1,5 +1,7 @@
 """Runs each C++ test case as a test of its own, so that there is one report for everything."""
 
+import re
+
 import pytest
 
 from support import BUILD, run
@@ -27,4 +29,6 @@ def test_cpp(program, name):
     if "SKIPPED: " in output:
         assert program == "native"
         pytest.skip(output.split("SKIPPED: ")[1].splitlines()[0])
-    assert "test cases: 1 | 1 passed" in " ".join(output.split())
+    summary = " ".join(output.split())
+    assert "test cases: 1 | 1 passed" in summary
+    assert re.search(r"assertions: [1-9]", summary), "the case checks nothing"

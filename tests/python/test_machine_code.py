@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -11,19 +12,26 @@ from support import BUILD, run
 
 TOOLS = Path(os.environ.get("FAF_CUDA_TOOLS", ""))
 TENSOR_CORE_KERNELS = ("conv", "stem", "refine", "product", "correlate", "project", "resemble")
-pytestmark = pytest.mark.skipif(
-    "no CUDA back end" in run(BUILD / "faftrack", "info").stdout, reason="built without nvcc"
-)
+
+
+def skip(reason):
+    """In CI, a build that overlooked nvcc must not pass for one that was checked."""
+    nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+    if nvcc and os.environ.get("CI"):
+        pytest.fail(f"{reason}, although there is {nvcc}")
+    pytest.skip(reason)
 
 
 @cache
 def kernels(architecture):
     """Each kernel's mangled name and SASS."""
+    if "no CUDA back end" in run(BUILD / "faftrack", "info").stdout:
+        skip("built without nvcc")
     environment = os.environ | {"NVDISASM_PATH": str(TOOLS)}
     command = TOOLS / "cuobjdump", "-sass", f"-arch=sm_{architecture}", BUILD / "libfaftrack.a"
     parts = run(*command, env=environment).stdout.split("Function : ")[1:]
     if not parts:
-        pytest.skip(f"not built for sm_{architecture}")
+        skip(f"not built for sm_{architecture}")
     assert len(parts) > 25
     return dict(part.split("\n", 1) for part in parts)
 

@@ -4,12 +4,16 @@
 
 .PHONY: python module wheel-files
 
-# The build hook builds nothing here, as this make may be at work on the same files.
+# The build hook builds nothing here, as this make may be at work on the same files. uv unpacks
+# PyTorch several times as fast as pip, but does not read pip's settings, such as a mirror.
 VENV ?= $(BUILD)/venv
 PACKAGES_python := python3 python3-dev python3-venv
 $(VENV)/installed: pyproject.toml | $(BUILD)/packages/python
-	@echo "Installing with pip into $(VENV): this project, PyTorch, and the test and benchmark tools"
-	@python3 -m venv $(VENV) && FAF_NO_BUILD=1 $(VENV)/bin/pip install --quiet --editable '.[test,bench]' && touch $@
+	@echo "Installing into $(VENV): this project, PyTorch, and the test and benchmark tools"
+	@python3 -m venv $(VENV) && $(VENV)/bin/pip install --quiet uv
+	@export FAF_NO_BUILD=1; $(VENV)/bin/uv pip install --quiet --python $(VENV) --editable '.[test,bench]' || \
+	  $(VENV)/bin/pip install --quiet --editable '.[test,bench]'
+	@touch $@
 
 python: module $(BUILD)/faftrack
 	@ln -sfr $(BUILD)/faftrack $(VENV)/bin/faftrack
@@ -19,27 +23,30 @@ ifndef FOR_PYTHON
   $(BUILD)/python/settings: | $(VENV)/installed
 endif
 ask_python = $(shell "$(FOR_PYTHON)" -c 'import nanobind, sysconfig; print($(1))')
-NANOBIND = $(call ask_python,*nanobind.__path__)
+NANOBIND := $(BUILD)/python/nanobind-source
 PYTHON_INCLUDES = -isystem "$(call ask_python,sysconfig.get_path("include"))" \
-  -isystem "$(NANOBIND)/include" -isystem "$(NANOBIND)/ext/robin_map/include"
+  -isystem $(NANOBIND)/include -isystem $(NANOBIND)/ext/robin_map/include
 PYTHON_FLAGS = $(FLAGS) $(CXXFLAGS) $(PYTHON_INCLUDES) -fvisibility=hidden -fno-strict-aliasing -DNDEBUG
-TIDY_FLAGS += $(PYTHON_INCLUDES)
 
-# pip puts nanobind in a new folder each time, so its version counts and its path does not.
 $(BUILD)/python/settings: FORCE
 	@mkdir -p $(@D)
 	@$(call keep,$(call ask_python,sysconfig.get_config_var("SOABI") + " " + nanobind.__version__))
 
-$(BUILD)/python/%.cpp.o: %.cpp $(SETTINGS) $(BUILD)/python/settings
-	$(call compile,$(CXX) $(PYTHON_FLAGS))
+# pip puts nanobind in a new folder each time. With a copy, make and ccache can reuse the objects.
+$(NANOBIND)/copied: $(BUILD)/python/settings
+	@rm -rf $(@D) && cp -rL "$(call ask_python,*nanobind.__path__)" $(@D) && touch $@
 
-$(BUILD)/python/nanobind.o: $(SETTINGS) $(BUILD)/python/settings
+$(BUILD)/python/%.cpp.o: %.cpp $(SETTINGS) $(NANOBIND)/copied
+	$(call compile,$(CCACHE) $(CXX) $(PYTHON_FLAGS))
+
+$(BUILD)/python/nanobind.o: $(SETTINGS) $(NANOBIND)/copied
 	@echo "compile $@"
-	@$(CXX) $(PYTHON_FLAGS) -w -c "$(NANOBIND)/src/nb_combined.cpp" -o $@
+	@$(CCACHE) $(CXX) $(PYTHON_FLAGS) -w -c $(NANOBIND)/src/nb_combined.cpp -o $@
 
 # This build's library, whatever LD_LIBRARY_PATH holds.
 FIND_LIBRARY := -Xlinker --disable-new-dtags -Xlinker -rpath="$(abspath $(BUILD))"
-BINDINGS := $(call objects,python,$(wildcard tools/python/bindings/*.cpp))
+BINDING_SOURCES := $(wildcard tools/python/bindings/*.cpp)
+BINDINGS := $(call objects,python,$(BINDING_SOURCES))
 $(BUILD)/python/_native.so: private LIBS = -pthread
 $(BUILD)/python/_native.so: $(BINDINGS) $(BUILD)/python/nanobind.o $(SHARED_LIBRARY)
 	$(call link,-shared $(FIND_LIBRARY))
