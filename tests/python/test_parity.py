@@ -16,7 +16,7 @@ from support import probe, random_images, random_net, relative_error
 ARCHITECTURES = {
     "default": Architecture(),
     "atom": ATOM,
-    "mixed": Architecture((0.25, 0, 0.75), 32, 16, 48, 16, 32),
+    "mixed": Architecture(32, 16, 48, 16, 32, alphas=(0.25, 0, 0.75)),
 }
 # Program, device, crop side, and the error allowed in a layer, as a share of its RMS value.
 # Model files hold halves, which accounts for the float figure.

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
+from torch.nn import functional
 
 from faftrack.convert.reader import read_weights
 from faftrack.convert.verify import verify
@@ -110,11 +111,78 @@ def test_boxes_stay_on_their_objects_through_augmentation(data):
     batches = Batches(replace(read_recipe(data / "recipe.toml"), crop_sides=[160]), data)
     ious = []
     for number in range(20):
-        for pixels, box in zip(*batches.draw(number), strict=True):
+        for pixels, box in zip(*batches.draw(number)[:2], strict=True):
             x, y, w, h = cv2.boundingRect((pixels[..., 1] > 100).byte().numpy())
             ious.append(overlap(torch.tensor([x - 0.5, y - 0.5, w, h]), box))
-    # Half the views are occluded, pasted, loosely boxed or of a part, on purpose.
-    assert np.percentile(ious, 70) > 0.92
+    # Most views have a neighbour, an occluder, another ground or a loose box, on purpose.
+    assert np.percentile(ious, 88) > 0.92
+
+
+def test_a_views_cells_read_the_teachers_picture_where_it_shows_the_same(data):
+    batches = Batches(replace(read_recipe(data / "recipe.toml"), crop_sides=[160], views=3), data)
+    agreements = []
+    for number in range(12):
+        batch = batches.draw(number)
+        pictures = batch.teacher_pixels.repeat_interleave(3, 0)[:, None, ..., 1].float()
+        grids = batch.teacher_grids
+        taught = functional.grid_sample(pictures, grids.nan_to_num(), align_corners=False)[:, 0]
+        cells = batch.pixels[:, 8:160:16, 8:160:16, 1].float()
+        for wanted, shown, known in zip(taught, cells, grids[..., 0].isfinite(), strict=True):
+            if known.sum() > 20 and wanted[known].std() > 30:
+                # Some cameras give a negative.
+                agreements.append(abs(np.corrcoef(wanted[known], shown[known])[0, 1]))
+    assert len(agreements) > 20
+    assert np.median(agreements) > 0.93
+
+
+def test_lookalikes_are_drawn_in_twos_and_neighbours_stand_beside_the_target(data):
+    batches = Batches(replace(read_recipe(data / "recipe.toml"), batch_pixels=900_000), data)
+    batch = batches.draw(0)
+    objects = batch.objects.repeat_interleave(batch.views)
+    assert (objects[batch.other_views()[:, 0]] == objects).all()
+    assert (objects[batch.strangers()] != objects).all()
+    pasted = batch.neighbours[:, 2] > 0
+    assert 0.15 < pasted.float().mean() < 0.5
+    assert overlap(batch.neighbours, batch.boxes)[pasted].max() < 0.4
+
+
+def random_dino(channels=64):
+    torch.manual_seed(0)
+    shapes = {"embeddings.patch_embeddings.projection": (channels, 3, 14, 14)}
+    tensors = {"embeddings.cls_token": torch.zeros(1, 1, channels)}
+    tensors["embeddings.position_embeddings"] = torch.zeros(1, 17, channels)
+    square = ["attention.attention." + name for name in ("query", "key", "value")]
+    for prefix in (f"encoder.layer.{block}." for block in range(9)):
+        for name in (*square, "attention.output.dense", "mlp.fc1", "mlp.fc2"):
+            shapes[prefix + name] = (channels, channels)
+        shapes |= {f"{prefix}norm{i}": (channels,) for i in (1, 2)}
+        tensors |= {f"{prefix}layer_scale{i}.lambda1": torch.full([channels], 0.1) for i in (1, 2)}
+    for name, shape in shapes.items():
+        tensors |= {f"{name}.weight": torch.randn(shape) / 8, f"{name}.bias": torch.zeros(shape[0])}
+    return tensors
+
+
+def test_a_narrower_network_with_a_neck_and_an_embedding_learns_from_dino(data, trained, tmp_path):
+    save_file(random_dino(), tmp_path / "dino.safetensors")
+    recipe = read_recipe(data / "recipe.toml")
+    shape = replace(recipe.architecture, stem=16, blocks=(1, 2, 2), neck=64, identity=128)
+    recipe = replace(
+        recipe,
+        architecture=shape,
+        teacher=str(tmp_path / "dino.safetensors"),
+        start_from=str(trained / "checkpoint.pt"),
+        front_steps=8,
+        batch_norm_steps=0,
+        views=3,
+    )
+    for steps in (1, 16):
+        Run(replace(recipe, steps=steps), data, tmp_path, torch.device("cpu")).train()
+    log = [json.loads(line) for line in (tmp_path / "log.jsonl").read_text().splitlines()]
+    early, late = (row for row in log if row["part"] == "held_back")
+    for loss in ("distil16", "classifier", "identity"):
+        assert late[loss] < early[loss], loss
+    with pytest.raises(ValueError, match="a DINOv2 teacher needs start_from"):
+        Run(replace(recipe, start_from=""), data, tmp_path / "other", torch.device("cpu"))
 
 
 def test_fusion_blends_a_positive_with_a_negative():

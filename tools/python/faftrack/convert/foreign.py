@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from faftrack.convert.tensors import checked, shapes_of
-from faftrack.nets.architecture import ATOM
+from faftrack.nets.architecture import ATOM, RESNET18
 from faftrack.nets.backbone import Backbone
 from faftrack.nets.faf import FafNet
 from faftrack.nets.iou_net import BINS8, BINS16
@@ -62,7 +62,7 @@ def is_resnet(state: Mapping[str, object]) -> bool:
 
 
 def read_resnet(state: Mapping[str, object]) -> Backbone:
-    backbone = Backbone((0, 0, 0))
+    backbone = Backbone(RESNET18)
     _load_resnet(backbone, state, "")
     return backbone
 

@@ -1,4 +1,4 @@
-"""Model files of format 1, which weights/schema.h describes. A backbone alone is for training."""
+"""Model files, which docs/converter.md describes. A backbone alone is for training."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -10,12 +10,14 @@ from torch import nn
 from faftrack.convert.containers import Content
 from faftrack.convert.folding import fold, unfold
 from faftrack.convert.tensors import checked, shapes_of
-from faftrack.nets.architecture import read_architecture, tracker_of
+from faftrack.nets.architecture import RESNET18, read_architecture, tracker_of
 from faftrack.nets.backbone import PIXEL_MEAN, PIXEL_STD, Backbone
 from faftrack.nets.histogram import AlexHistograms
 from faftrack.nets.kinds import TrackerNet, tracker_net
 
-FORMAT_VERSION = "1"
+FORMAT_VERSIONS = ("1", "2")
+# The fields that format 2 added, with the values that format 1 implies.
+_FORMAT_1_IMPLIES = {"stem": 64, "blocks": (2, 2, 2), "neck": 0, "identity": 0}
 _PIXELS = {"pixel_mean": PIXEL_MEAN, "pixel_std": PIXEL_STD}
 _RAW_PIXELS = {"pixel_mean": (0, 0, 0), "pixel_std": (1 / 255,) * 3}
 
@@ -47,24 +49,26 @@ def write_model(weights: Weights) -> bytes:
     for name, tensor in tensors.items():
         if not tensor.isfinite().all():
             raise ValueError(f"tensor {name!r} is out of range once batch norm is folded in")
-    metadata = {"format_version": FORMAT_VERSION, "tracker": "none"}
+    metadata = {"format_version": "1", "tracker": "none"}
     if not isinstance(net := weights.net, Backbone):
         pixels = _RAW_PIXELS if isinstance(net, AlexHistograms) else _PIXELS
-        metadata |= {
+        # Written in the oldest format that holds it, so that more releases can read it.
+        shape = asdict(net.architecture)
+        shape = {k: v for k, v in shape.items() if _FORMAT_1_IMPLIES.get(k) != v}
+        metadata = {
+            "format_version": "2" if shape.keys() & _FORMAT_1_IMPLIES.keys() else "1",
             "tracker": tracker_of(net.architecture),
             "preset": weights.preset,
-            "architecture": json.dumps(asdict(net.architecture) | pixels),
+            "architecture": json.dumps(shape | pixels),
         }
     return safetensors.torch.save(tensors, metadata)
 
 
 def read_model(content: Content) -> Weights:
     metadata = content.metadata
-    if (version := metadata["format_version"]) != FORMAT_VERSION:
-        raise ValueError(
-            f"it has format version {version!r}, but this release reads {FORMAT_VERSION}"
-        )
-    net: TrackerNet | Backbone = Backbone((0, 0, 0))
+    if (version := metadata["format_version"]) not in FORMAT_VERSIONS:
+        raise ValueError(f"it has format version {version!r}, but this release reads 1 and 2")
+    net: TrackerNet | Backbone = Backbone(RESNET18)
     if metadata.get("tracker") != "none":
         fields = json.loads(metadata.get("architecture", "null"))
         net = tracker_net(read_architecture(metadata.get("tracker"), fields, _PIXELS))

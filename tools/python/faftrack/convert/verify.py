@@ -28,6 +28,9 @@ def _outputs(weights: Weights) -> dict[str, Tensor]:
         maps = iou.test_maps(features)
         modulation = iou.modulation(features, maps, boxes[:1])
         outputs["box predictions"] = iou.predict(pool_levels(maps, boxes[None]), modulation)
+        outputs["classifier's features"] = weights.net.classifier_features(features)
+        if weights.net.identity is not None:
+            outputs["identity embeddings"] = weights.net.identity(features, boxes[None])
     return outputs
 
 

@@ -5,17 +5,29 @@ from dataclasses import dataclass
 from typing import Any
 
 
-def _check_alphas(alphas: tuple[float, float, float]) -> None:
-    if len(alphas) != 3 or any(a not in (0, 0.25, 0.5, 0.75) for a in alphas):
-        raise ValueError(f"the alphas {alphas} must be three of 0, 0.25, 0.5 and 0.75")
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """Channel counts of the backbone's low frequency and of the IoU predictor."""
+@dataclass(frozen=True, kw_only=True)
+class BackboneShape:
+    """What the two trackers' networks share."""
 
     # Share of each stage's channels kept at half resolution. All zero is a plain ResNet-18.
     alphas: tuple[float, float, float] = (0.5, 0.5, 0.5)
+    stem: int = 64  # Its channels.
+    blocks: tuple[int, int, int] = (2, 2, 2)  # In each stage.
+
+    def __post_init__(self) -> None:
+        """Refuses what the runtime would, before hours of training go into it."""
+        if len(self.alphas) != 3 or any(a not in (0, 0.25, 0.5, 0.75) for a in self.alphas):
+            raise ValueError(f"the alphas {self.alphas} must be three of 0, 0.25, 0.5 and 0.75")
+        if len(self.blocks) != 3 or any(count not in range(1, 7) for count in self.blocks):
+            raise ValueError(f"the blocks {self.blocks} must be three counts from 1 to 6")
+        if self.stem not in (16, 32, 48, 64):
+            raise ValueError(f"the stem is {self.stem}, but must be 16, 32, 48 or 64")
+
+
+@dataclass(frozen=True)
+class Architecture(BackboneShape):
+    """FAF's backbone, and the widths of its heads."""
+
     reference8: int = 64
     reference16: int = 64
     test8: int = 64
@@ -25,28 +37,33 @@ class Architecture:
     template: bool = True
     # The predictor also gives a Gaussian for each box edge, which box voting merges.
     gaussians: bool = True
+    # The channels of two more layers that feed the classifier. At 0 it reads the backbone's map.
+    neck: int = 0
+    identity: int = 0  # The length of the embedding that tells objects apart, if there is one.
 
     def __post_init__(self) -> None:
-        """Refuses what the runtime would, before hours of training go into it."""
+        super().__post_init__()
         widths = (self.reference8, self.reference16, self.test8, self.test16, self.hidden)
         if any(width not in range(16, 513, 16) or not isinstance(width, int) for width in widths):
             raise ValueError(f"the widths {widths} must be multiples of 16, up to 512")
-        _check_alphas(self.alphas)
+        if self.neck not in (0, 64, 128, 256):
+            raise ValueError(f"the neck is {self.neck}, but must be 0, 64, 128 or 256")
+        if self.identity not in (0, 128):
+            raise ValueError(f"identity is {self.identity}, but must be 0 or 128")
 
 
 @dataclass(frozen=True)
-class HistogramArchitecture:
+class HistogramArchitecture(BackboneShape):
     """The histogram tracker's trunk, and its bag-of-features layers."""
 
     trunk: str = "octave"  # Or "alexnet", the paper's, whose other fields are fixed.
-    alphas: tuple[float, float, float] = (0.5, 0.5, 0.5)
     codewords: int = 128  # Of all depths together.
     depths: int = 2
     # Otherwise the codewords' responses are compared by plain cross-correlation.
     histograms: bool = True
 
     def __post_init__(self) -> None:
-        _check_alphas(self.alphas)
+        super().__post_init__()
         shape = self.codewords, self.depths, self.histograms
         if self.trunk == "alexnet" and shape == (512, 2, True):
             return
@@ -80,12 +97,13 @@ def read_architecture(
         raise ValueError(f"the tracker {tracker!r} is unknown")
     try:
         known: dict[str, Any] = {
-            k: tuple(v) if k == "alphas" else v for k, v in fields.items() if k not in ignored
+            k: tuple(v) if isinstance(v, list) else v for k, v in fields.items() if k not in ignored
         }
         return TRACKERS[tracker](**known)
     except (AttributeError, TypeError) as error:
         raise ValueError(f"the architecture is unreadable: {error}") from error
 
 
-DCHT = HistogramArchitecture("alexnet", (0, 0, 0), 512)
-ATOM = Architecture((0, 0, 0), 128, 256, 256, 256, 256, template=False, gaussians=False)
+DCHT = HistogramArchitecture("alexnet", 512, alphas=(0, 0, 0))
+ATOM = Architecture(128, 256, 256, 256, 256, template=False, gaussians=False, alphas=(0, 0, 0))
+RESNET18 = BackboneShape(alphas=(0, 0, 0))

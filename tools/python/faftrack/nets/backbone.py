@@ -5,6 +5,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 from torch.nn import functional
 
+from faftrack.nets.architecture import BackboneShape
 from faftrack.nets.octave import OctaveConv, Octaves, Split
 
 STAGE_CHANNELS = (64, 128, 256)
@@ -33,18 +34,24 @@ class Block(nn.Module):
         return residual.plus(x if self.shortcut is None else self.shortcut(x)).relu()
 
 
+def _stage(source: Split, middle: Split, target: Split, count: int, stride: int) -> nn.Sequential:
+    splits = [source, *[middle] * (count - 1), target]
+    blocks = (Block(splits[i], middle, splits[i + 1], 1 if i else stride) for i in range(count))
+    return nn.Sequential(*blocks)
+
+
 class Backbone(nn.Module):
     """The last convolution joins the frequencies, so the classifier sees one sharp map."""
 
-    def __init__(self, alphas: tuple[float, float, float]) -> None:
+    def __init__(self, shape: BackboneShape) -> None:
         super().__init__()
-        stem, joined = Split(STAGE_CHANNELS[0]), Split(STAGE_CHANNELS[2])
-        one, two, three = map(Split.of, STAGE_CHANNELS, alphas)
-        self.alphas, self.split8 = alphas, two
+        stem, joined = Split(shape.stem), Split(STAGE_CHANNELS[2])
+        one, two, three = map(Split.of, STAGE_CHANNELS, shape.alphas)
+        self.shape, self.split8 = shape, two
         self.stem = OctaveConv(Split(3), stem, 7, 2)
-        self.layer1 = nn.Sequential(Block(stem, one, one, 1), Block(one, one, one, 1))
-        self.layer2 = nn.Sequential(Block(one, two, two, 2), Block(two, two, two, 1))
-        self.layer3 = nn.Sequential(Block(two, three, three, 2), Block(three, three, joined, 1))
+        self.layer1 = _stage(stem, one, one, shape.blocks[0], 1)
+        self.layer2 = _stage(one, two, two, shape.blocks[1], 2)
+        self.layer3 = _stage(two, three, joined, shape.blocks[2], 2)
 
     def forward(self, image: Tensor) -> Features:
         return self.from_stem(self.run_stem(image))

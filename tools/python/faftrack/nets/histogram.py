@@ -39,7 +39,7 @@ class OctaveHistograms(nn.Module):
     def __init__(self, architecture: HistogramArchitecture) -> None:
         super().__init__()
         self.architecture = architecture
-        self.backbone = Backbone(architecture.alphas)
+        self.backbone = Backbone(architecture)
         split8, target = self.backbone.split8, Split(architecture.codewords // architecture.depths)
         self.codewords = nn.ModuleList(
             [OctaveConv(Split(split8.high, STAGE_CHANNELS[2]), target, 3)]

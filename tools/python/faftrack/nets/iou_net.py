@@ -32,7 +32,7 @@ def pool_levels(maps: Levels, boxes: Tensor) -> Levels:
 
 
 class Dense(nn.Module):
-    """A linear layer over [N, B, bins, bins, C], with batch norm and ReLU."""
+    """A linear layer over [N, B, bins, bins, C], with batch norm."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class Dense(nn.Module):
 
     def forward(self, pooled: Tensor) -> Tensor:
         hidden: Tensor = self.norm(self.linear(pooled.flatten(2).flatten(0, 1)))
-        return torch.unflatten(hidden.relu(), 0, pooled.shape[:2])
+        return torch.unflatten(hidden, 0, pooled.shape[:2])
 
 
 class IouNet(nn.Module):
@@ -96,8 +96,8 @@ class IouNet(nn.Module):
 
     def predict(self, pooled: Levels, modulation: Levels, dropout: float = 0) -> Tensor:
         """[N, B, 1 or 9]: 2 IoU - 1, then offsets and log variances of x1, y1, x2, y2."""
-        at8 = self.dense8(pooled.at8 * modulation.at8)
-        at16 = self.dense16(pooled.at16 * modulation.at16)
+        at8 = self.dense8(pooled.at8 * modulation.at8).relu()
+        at16 = self.dense16(pooled.at16 * modulation.at16).relu()
         hidden = nn.functional.dropout(torch.cat([at8, at16], -1), dropout, dropout > 0)
         with torch.autocast(at8.device.type, enabled=False):
             outputs: Tensor = self.predictor(hidden.float())

@@ -1,6 +1,7 @@
-"""Draws batches of view pairs. A batch depends on the seed and its number alone."""
+"""Draws batches of views. A batch depends on the seed and its number alone."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +12,12 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from faftrack.train import clips, photos
+from faftrack.train.camera import Camera
 from faftrack.train.recipe import Recipe
 from faftrack.train.tracks import Track
-from faftrack.train.views import Framing, View, make_pair, make_plain_pair
+from faftrack.train.views import Framing, Views, make_plain_views, make_views
 
-# The teacher reads each crop this many pixels further on; losses.py says why.
+# A ResNet teacher reads each crop this many pixels further on; teachers.py says why.
 TEACHER_SHIFT = 4
 HELD_BACK_ONE_IN = 16
 HELD_BACK_CROP_SIDE = 288
@@ -35,14 +37,58 @@ READERS: dict[str, Callable[[Path, Path], Iterator[Track]]] = {
 
 
 class Batch(NamedTuple):
-    """Views 2i and 2i + 1 show the same object."""
+    """The fields of views.View, stacked. A track's views follow each other."""
 
     pixels: Tensor
     boxes: Tensor
+    neighbours: Tensor
+    neighbour_differs: Tensor
+    twins: Tensor
+    teacher_grids: Tensor
+    # For each track:
+    teacher_pixels: Tensor
+    objects: Tensor  # Equal numbers for a track that was drawn twice.
+    scenes: Tensor
+
+    @property
+    def views(self) -> int:
+        return len(self.pixels) // len(self.objects)
+
+    def _indices(self) -> Tensor:
+        return torch.arange(len(self.pixels), device=self.pixels.device).view(-1, self.views)
+
+    def other_views(self) -> Tensor:
+        """[N, views - 1]: for each view, the others of its track."""
+        turns = [self._indices().roll(-turn, 1).flatten() for turn in range(1, self.views)]
+        return torch.stack(turns, 1)
+
+    def strangers(self) -> Tensor:
+        """[N]: for each view, one of the track that was drawn as its lookalike."""
+        return self._indices().view(-1, 2, self.views).flip(1).flatten()
 
 
-def _held_back(track: Track) -> bool:
-    return zlib.crc32(track.scene.encode()) % HELD_BACK_ONE_IN == 0
+def _number(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+class _Tracks:
+    """One source's tracks, drawn in twos that are hard to tell apart."""
+
+    def __init__(self, share: float, tracks: list[Track]) -> None:
+        self.share, self.tracks = share, tracks
+        self._alike: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for index, track in enumerate(tracks):
+            self._alike[track.kind,].append(index)
+            self._alike[track.kind, track.scene].append(index)
+
+    def draw_two(self, rng: np.random.Generator) -> tuple[int, int]:
+        """Of one kind, and if there are two in a scene, often of that scene."""
+        first = int(rng.integers(len(self.tracks)))
+        track = self.tracks[first]
+        in_scene = self._alike[track.kind, track.scene]
+        alike = in_scene if len(in_scene) > 1 and rng.random() < 0.5 else self._alike[track.kind,]
+        second = alike[rng.integers(max(len(alike) - 1, 1))]
+        return first, alike[-1] if second == first else second
 
 
 class Batches(Dataset[Batch]):
@@ -50,7 +96,7 @@ class Batches(Dataset[Batch]):
 
     def __init__(self, recipe: Recipe, root: Path) -> None:
         self._recipe = recipe
-        self._parts: dict[bool, list[tuple[float, list[Track]]]] = {False: [], True: []}
+        self._parts: dict[bool, list[_Tracks]] = {False: [], True: []}
         for source in recipe.sources:
             if source.layout not in READERS:
                 raise ValueError(f"unknown layout '{source.layout}'; use {', '.join(READERS)}")
@@ -62,8 +108,11 @@ class Batches(Dataset[Batch]):
                 if not image.is_file():
                     raise ValueError(f"{image}: it has labels, but the image is missing")
             for held_back, part in self._parts.items():
-                if chosen := [track for track in tracks if _held_back(track) == held_back]:
-                    part.append((source.share, chosen))
+                chosen = [
+                    t for t in tracks if (_number(t.scene) % HELD_BACK_ONE_IN == 0) == held_back
+                ]
+                if chosen:
+                    part.append(_Tracks(source.share, chosen))
         if not all(self._parts.values()):
             raise ValueError(f"{root}: too few scenes to train on some and hold some back")
 
@@ -71,28 +120,33 @@ class Batches(Dataset[Batch]):
         return self.draw(number)
 
     def draw(self, number: int, held_back: bool = False) -> Batch:
-        rng = np.random.default_rng([self._recipe.seed, held_back, number])
+        recipe = self._recipe
+        rng = np.random.default_rng([recipe.seed, held_back, number])
         part = self._parts[held_back]
-        shares = np.array([share for share, _ in part])
+        shares = np.array([source.share for source in part])
         # Small crops are cheap, but with one size alone the network reads a box's place and size
         # off the zero padding, and fails on any other. So validation uses another.
-        sides = [HELD_BACK_CROP_SIDE] if held_back else self._recipe.crop_sides
+        sides = [HELD_BACK_CROP_SIDE] if held_back else recipe.crop_sides
         side = sides[number % len(sides)]
-        pairs = max(2, self._recipe.batch_pixels // (2 * side**2))
+        twos = max(1, recipe.batch_pixels // (2 * recipe.views * side**2))
         side += TEACHER_SHIFT
-        framing = Framing(side, self._recipe.target_side, self._recipe.scale_jitter)
-        views: list[View] = []
-        other = np.full((side, side, 3), 128, np.uint8)
-        for source in rng.choice(len(part), pairs, p=shares / shares.sum()):
-            tracks = part[source][1]
-            track, gap = tracks[rng.integers(len(tracks))], self._recipe.max_frame_gap
-            if self._recipe.strong_augmentation:
-                views += make_pair(track, gap, other, framing, rng)
-            else:
-                views += make_plain_pair(track, gap, framing, rng)
-            # Rolled, so that its own object does not land behind the next one.
-            other = np.roll(views[-1].pixels, side // 2, axis=int(rng.integers(2)))
-        return Batch(
-            torch.from_numpy(np.stack([view.pixels for view in views])),
-            torch.from_numpy(np.stack([view.box for view in views])),
+        framing = Framing(
+            side, recipe.target_side, recipe.scale_jitter, recipe.views, recipe.max_frame_gap
         )
+        drawn: list[Views] = []
+        objects, scenes = [], []
+        other = np.full((side, side, 3), 128, np.uint8)
+        for source in rng.choice(len(part), twos, p=shares / shares.sum()):
+            camera = Camera.draw(rng)
+            for index in part[source].draw_two(rng):
+                track = part[source].tracks[index]
+                if recipe.strong_augmentation:
+                    drawn.append(make_views(track, other, framing, camera, rng))
+                else:
+                    drawn.append(make_plain_views(track, framing, rng))
+                objects.append(index * len(part) + source)
+                scenes.append(_number(track.scene))
+            other = drawn[-1].views[-1].pixels
+        by_view = zip(*(view for views in drawn for view in views.views), strict=True)
+        by_track = [views.teacher_pixels for views in drawn], objects, scenes
+        return Batch(*(torch.from_numpy(np.array(field)) for field in (*by_view, *by_track)))

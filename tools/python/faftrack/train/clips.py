@@ -28,12 +28,15 @@ def read_davis(images: Path, labels: Path) -> Iterator[Track]:
     for clip in sorted(path for path in images.iterdir() if path.is_dir()):
         objects = defaultdict(list)
         for image in sorted(clip.glob("[!.]*.jpg")):
-            mask = read_image(labels / clip.name / f"{image.stem}.png")
-            colours = cv2.cvtColor(mask, cv2.COLOR_RGB2RGBA).view("<u4")[..., 0] & 0xFFFFFF
+            mask = labels / clip.name / f"{image.stem}.png"
+            colours = (
+                cv2.cvtColor(read_image(mask), cv2.COLOR_RGB2RGBA).view("<u4")[..., 0] & 0xFFFFFF
+            )
             for colour in np.unique(colours[colours != 0]):
                 parts = regions(colours == colour)
                 if parts and usable(outline := hull(np.concatenate(parts))):
-                    objects[colour].append(Sighting(image, outline))
+                    white = colour == 0xFFFFFF  # Then the file is a binary mask of this object.
+                    objects[colour].append(Sighting(image, outline, mask if white else None))
         yield from (Track(clip.name, sightings) for sightings in objects.values())
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faftrack.nets.backbone import Backbone, normalise
+from faftrack.nets.backbone import normalise
 from faftrack.nets.histogram import HISTOGRAM_STRIDE, TEMPLATE_SIDE, OctaveHistograms, signed_root
 from faftrack.train.batches import TEACHER_SHIFT, Batch
 
@@ -55,7 +55,7 @@ class HistogramObjective(nn.Module):
         self.train(wanted)
         self.net.backbone.eval()
 
-    def forward(self, batch: Batch, teacher: Backbone | None, dropout: float) -> dict[str, Tensor]:
+    def forward(self, batch: Batch, dropout: float) -> dict[str, Tensor]:
         images = normalise(batch.pixels)[..., :-TEACHER_SHIFT, :-TEACHER_SHIFT]
         maps = self.net(images)
         with torch.autocast(maps.device.type, enabled=False):
@@ -69,11 +69,9 @@ class HistogramObjective(nn.Module):
             def respond(order: Tensor) -> Tensor:
                 return torch.einsum("nabc,ncyx->nabyx", weighted[order], roots)
 
-            views = torch.arange(len(maps), device=maps.device)
-            responses = respond(views ^ 1)
-            return self._place_measures(
-                responses, respond(views.roll(2)), centres, sizes
-            ) | self._size_measures(responses, centres, sizes)
+            responses, to_strangers = respond(batch.other_views()[:, 0]), respond(batch.strangers())
+            placed = self._place_measures(responses, to_strangers, centres, sizes)
+            return placed | self._size_measures(responses, centres, sizes)
 
     def _logits(self, responses: Tensor, centres: Tensor, lengths: Tensor) -> Tensor:
         """The trials are [N, 2, trials], across and then down."""

@@ -1,30 +1,35 @@
-"""One forward pass serves both aims: imitate the teacher, and judge boxes."""
+"""One forward pass serves all of FAF's aims: imitate the teacher, find, recognise and box."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faftrack.nets.backbone import STAGE_CHANNELS, Backbone, Features, normalise
+from faftrack.nets.backbone import Features, normalise
 from faftrack.nets.faf import FafNet
 from faftrack.nets.iou_net import EDGE_UNIT, Levels, pool_levels
-from faftrack.nets.octave import OctaveConv, Octaves, Split
+from faftrack.nets.octave import Octaves
 from faftrack.train.batches import TEACHER_SHIFT, Batch
-from faftrack.train.proposals import NEGATIVE_IOU, corners, draw_proposals, fuse_samples, overlap
+from faftrack.train.matching import classifier_measures, identity_measures
+from faftrack.train.proposals import (
+    NEGATIVE_IOU,
+    corners,
+    draw_proposals,
+    from_corners,
+    fuse_samples,
+    overlap,
+    swallow_neighbours,
+)
 from faftrack.train.recipe import Recipe
+from faftrack.train.teachers import Teacher, distillation
 
-_WEIGHTS = {"distil16": 1.0, "distil8": 0.25, "iou": 1.0, "edges": 0.15}
-_WEIGHTS |= {"logistic": 1.0, "rival": 0.5, "size": 1.0}
+_WEIGHTS = {"distil16": 1.0, "distil8": 0.25, "iou": 1.0, "edges": 0.25}
+_WEIGHTS |= {"classifier": 0.12, "identity": 0.03, "logistic": 1.0, "rival": 0.5, "size": 1.0}
 
 
 def total(measures: dict[str, Tensor]) -> Tensor:
     return torch.stack(
         [w * measures[name] for name, w in _WEIGHTS.items() if name in measures]
     ).sum()
-
-
-def _unexplained_variance(student: Tensor, teacher: Tensor) -> Tensor:
-    teacher = teacher.float()
-    return functional.mse_loss(student.float(), teacher) / teacher.var()
 
 
 def _damp_gradient(x: Tensor, share: float) -> Tensor:
@@ -41,55 +46,43 @@ def _edge_measures(outputs: Tensor, proposals: Tensor, truth: Tensor) -> dict[st
     wanted = (corners(truth) - corners(proposals)) / unit
     error = functional.smooth_l1_loss(offsets, wanted, reduction="none")
     divergence = (error * (-log_variances).exp() + log_variances / 2).mean(-1)
-    edges = (corners(proposals) + offsets * unit).detach()
-    moved = torch.cat([edges[..., :2], edges[..., 2:] - edges[..., :2]], -1)
+    moved = from_corners(corners(proposals) + offsets * unit).detach()
     near = overlap(proposals, truth) > NEGATIVE_IOU
     return {"edges": divergence[near].mean(), "refined_iou": overlap(moved, truth)[near].mean()}
 
 
 class Objective(nn.Module):
-    """The network, and the adapter that maps its stride-8 octaves onto the teacher's map."""
+    """The network, and its comparison with the teacher. Without one, the backbone is frozen."""
 
-    def __init__(self, net: FafNet, recipe: Recipe) -> None:
+    def __init__(self, net: FafNet, teacher: Teacher | None, recipe: Recipe) -> None:
         super().__init__()
-        self.net, self._recipe = net, recipe
-        self.adapter = OctaveConv(net.backbone.split8, Split(STAGE_CHANNELS[1]), 1)
-        nn.init.constant_(self.adapter.norm_high.weight, 0.2)
-        self.adapter.requires_grad_(recipe.train_backbone)
-        net.backbone.requires_grad_(recipe.train_backbone)
+        self.net, self.teacher, self._recipe = net, teacher, recipe
+        self.adapter = distillation(net, teacher).requires_grad_(teacher is not None)
+        net.backbone.requires_grad_(teacher is not None)
         net.backbone.stem.requires_grad_(False)
 
     def use_batch_statistics(self, wanted: bool) -> None:
         self.train(wanted)
-        self.net.backbone.train(wanted and self._recipe.train_backbone)
+        self.net.backbone.train(wanted and self.teacher is not None)
         self.net.backbone.stem.eval()
+        if self.teacher is not None:
+            self.teacher.eval()
 
-    def forward(self, batch: Batch, teacher: Backbone | None, dropout: float) -> dict[str, Tensor]:
-        """Without a teacher the backbone is frozen."""
-        images = normalise(batch.pixels)
-        if teacher is None:
-            frozen = self.net.backbone(images[..., :-TEACHER_SHIFT, :-TEACHER_SHIFT])
-            return self._box_measures(frozen, batch.boxes, dropout)
-        # Striding by pooling puts the student's cells 2 (stride 8) and 6 (stride 16) pixels past
-        # the teacher's. Moving the teacher's crop by 4, one cell of the stem, leaves 2 at either.
-        student = self.net.backbone
-        shift = 1 if any(student.alphas[1:]) else 0
-        cells = (images.shape[-1] - TEACHER_SHIFT) // 4
-        with torch.no_grad():
-            stem = teacher.run_stem(images)
-            wanted = teacher.from_stem(stem[..., shift : shift + cells, shift : shift + cells])
-            if self._recipe.start_from:  # Otherwise the stems are the same layer.
-                stem = student.run_stem(images)
-        features = student.from_stem(stem[..., :cells, :cells])
-        adapted = self.adapter(features.f8).high.relu()
-        return {
-            "distil16": _unexplained_variance(features.f16, wanted.f16),
-            "distil8": _unexplained_variance(adapted, wanted.f8.high),
-            **self._box_measures(features, batch.boxes, dropout),
-        }
+    def forward(self, batch: Batch, dropout: float) -> dict[str, Tensor]:
+        net = self.net
+        features = net.backbone(normalise(batch.pixels[:, :-TEACHER_SHIFT, :-TEACHER_SHIFT]))
+        samples = net.classifier_features(features)
+        measures = self._box_measures(features, batch, dropout)
+        if self.teacher is not None:
+            measures |= self.adapter.measures(self.teacher, batch, features, samples)
+        if net.neck is not None:
+            measures |= classifier_measures(samples, batch, self._recipe.target_side)
+        if net.identity is not None:
+            measures |= identity_measures(net.identity, features, batch)
+        return measures
 
-    def _box_measures(self, features: Features, boxes: Tensor, dropout: float) -> dict[str, Tensor]:
-        recipe, iou_net = self._recipe, self.net.iou
+    def _box_measures(self, features: Features, batch: Batch, dropout: float) -> dict[str, Tensor]:
+        recipe, iou_net, boxes = self._recipe, self.net.iou, batch.boxes
         # The box losses' noisy gradients would otherwise drown the distillation.
         share = recipe.box_gradient_share
         high, low = features.f8
@@ -99,9 +92,10 @@ class Objective(nn.Module):
         features = Features(f8, _damp_gradient(features.f16, share))
 
         maps = iou_net.test_maps(features)
-        partner = torch.arange(len(boxes)) ^ 1  # Each view is the other's reference.
-        modulation = Levels(*(m[partner] for m in iou_net.modulation(features, maps, boxes)))
+        reference = batch.other_views()[:, 0]
+        modulation = Levels(*(m[reference] for m in iou_net.modulation(features, maps, boxes)))
         proposals, truth = draw_proposals(boxes, recipe.proposals), boxes[:, None]
+        proposals = swallow_neighbours(proposals, boxes, batch.neighbours, recipe.proposals // 6)
         pooled, ious = fuse_samples(
             pool_levels(maps, proposals),
             overlap(proposals, truth),

@@ -27,9 +27,10 @@ def _photos(folder: Path) -> list[Path]:
     return sorted(path for path in photos if not path.name.startswith("."))
 
 
-def _stills(image: Path, outlines: list[Points], mask: Path | None = None) -> Iterator[Track]:
-    for outline in filter(usable, outlines):
-        yield Track(image.stem, [Sighting(image, outline, mask)])
+def _still(image: Path, outline: Points, kind: object, mask: Path | None = None) -> list[Track]:
+    """Empty if the object is too small or too thin."""
+    track = Track(image.stem, [Sighting(image, outline, mask)], str(kind))
+    return [track] if usable(outline) else []
 
 
 def read_masks(images: Path, labels: Path) -> Iterator[Track]:
@@ -37,7 +38,8 @@ def read_masks(images: Path, labels: Path) -> Iterator[Track]:
     for image in _photos(images):
         mask = labels / image.relative_to(images).with_suffix(".png")
         covered = read_image(mask, cv2.IMREAD_GRAYSCALE) >= 128
-        yield from _stills(image, [hull(region) for region in regions(covered)], mask)
+        for region in regions(covered):
+            yield from _still(image, hull(region), "", mask)
 
 
 def _voc_outline(node: ElementTree.Element) -> Points:
@@ -52,9 +54,10 @@ def _voc_outline(node: ElementTree.Element) -> Points:
 def _read_voc(images: Path, labels: Path, query: str) -> Iterator[Track]:
     for label in sorted(labels.glob("[!.]*.xml")):
         with reading(label):
-            nodes = ElementTree.parse(label).findall(query)
-            outlines = [_voc_outline(node) for node in nodes if node.findtext("difficult") != "1"]
-        yield from _stills(images / f"{label.stem}.jpg", outlines)
+            image = images / f"{label.stem}.jpg"
+            for node in ElementTree.parse(label).findall(query):
+                if node.findtext("difficult") != "1":
+                    yield from _still(image, _voc_outline(node), node.findtext("name"))
 
 
 def read_voc(images: Path, labels: Path) -> Iterator[Track]:
@@ -77,8 +80,9 @@ def read_yolo(images: Path, labels: Path) -> Iterator[Track]:
             rows = [np.array(row.split(), float) for row in read_rows(label)]
             if any(len(row) != 5 for row in rows):
                 raise ValueError("each row must be five numbers: class, centre and size")
-        corners = [(size * (r[1:3] - r[3:] / 2), size * (r[1:3] + r[3:] / 2)) for r in rows]
-        yield from _stills(image, [box_outline(*start, *end) for start, end in corners])
+        for row in rows:
+            centre, half = size * row[1:3], size * row[3:] / 2
+            yield from _still(image, box_outline(*(centre - half), *(centre + half)), row[0])
 
 
 def read_coco(images: Path, labels: Path) -> Iterator[Track]:
@@ -97,4 +101,4 @@ def _coco_instances(images: Path, labels: Path) -> Iterator[Track]:
         outline = box_outline(x, y, x + w, y + h)
         if (polygons := instance.get("segmentation")) and isinstance(polygons, list):
             outline = hull(np.concatenate(polygons).astype(np.float32).reshape(-1, 2))
-        yield from _stills(paths[instance["image_id"]], [outline])
+        yield from _still(paths[instance["image_id"]], outline, instance.get("category_id"))

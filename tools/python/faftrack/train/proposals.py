@@ -13,6 +13,10 @@ def corners(boxes: Tensor) -> Tensor:
     return torch.cat([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], -1)
 
 
+def from_corners(edges: Tensor) -> Tensor:
+    return torch.cat([edges[..., :2], edges[..., 2:] - edges[..., :2]], -1)
+
+
 def overlap(a: Tensor, b: Tensor) -> Tensor:
     """IoU of boxes given as x, y, w, h."""
     start = torch.maximum(a[..., :2], b[..., :2])
@@ -29,6 +33,15 @@ def draw_proposals(truth: Tensor, count: int) -> Tensor:
     reach = (size * size.prod(-1, keepdim=True).sqrt()).sqrt()
     new_size = size * (1.3 * noise[..., 2:]).exp()
     return torch.cat([corner + (size - new_size) / 2 + 0.8 * reach * noise[..., :2], new_size], -1)
+
+
+def swallow_neighbours(proposals: Tensor, truth: Tensor, neighbours: Tensor, count: int) -> Tensor:
+    """Grows the first proposals over the neighbour, where there is one, as a drifting box does."""
+    own, beside = corners(truth)[:, None], corners(neighbours)[:, None]
+    both = torch.cat([own.minimum(beside)[..., :2], own.maximum(beside)[..., 2:]], -1)
+    growth = (both - own) * (neighbours[:, None, 2:3] > 0)
+    edges = corners(proposals[:, :count]) + growth * torch.rand_like(proposals[:, :count, :1])
+    return torch.cat([from_corners(edges), proposals[:, count:]], 1)
 
 
 def fuse_samples(pooled: Levels, ious: Tensor, count: int, beta: float) -> tuple[Levels, Tensor]:

@@ -31,6 +31,7 @@ class Recipe:
 
     teacher: str = "timm/resnet18.tv_in1k"
     start_from: str = ""
+    front_steps: int = 400
     train_backbone: bool = True
     box_gradient_share: float = 0.35
 
@@ -49,6 +50,7 @@ class Recipe:
     target_side: float = 57.6
     scale_jitter: float = 0.22
     strong_augmentation: bool = True
+    views: int = 2
     max_frame_gap: int = 40
     proposals: int = 24
     fused_samples: int = 6
@@ -70,6 +72,7 @@ class Recipe:
             and self.fusion_beta,
             "there must be sources, each with a positive share": self.sources
             and all(source.share > 0 for source in self.sources),
+            "views must be from 2 to 8": 2 <= self.views <= 8,
             "target_side must be from 16 to 80": 16 <= self.target_side <= 80,
             "histograms are trained on the octave trunk, with train_backbone = false": isinstance(
                 self.architecture, Architecture

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from faftrack.nets.architecture import tracker_of
+from faftrack.nets.architecture import read_architecture, tracker_of
 from faftrack.nets.faf import FafNet
 from faftrack.nets.histogram import AlexHistograms
 from faftrack.nets.kinds import tracker_net
@@ -19,7 +19,8 @@ from faftrack.train.log import Log
 from faftrack.train.losses import Objective, total
 from faftrack.train.optimiser import Optimiser, learning_rate
 from faftrack.train.recipe import Recipe
-from faftrack.train.start import adopt_statistics, continue_from, initialise_from, load_teacher
+from faftrack.train.start import adopt_statistics, continue_from, initialise_from
+from faftrack.train.teachers import load_teacher
 
 CHECKPOINT_EVERY = 100
 VALIDATE_EVERY = 500
@@ -47,19 +48,20 @@ class Run:
         self._checkpoint, self._log = folder / "checkpoint.pt", Log(folder)
         net = tracker_net(recipe.architecture)
         assert not isinstance(net, AlexHistograms)  # The recipe refuses it.
-        self._teacher = None
-        if recipe.train_backbone or not recipe.start_from:
-            teacher = load_teacher(recipe.teacher)
-            initialise_from(net.backbone, teacher)
-            self._teacher = _placed(teacher, device) if recipe.train_backbone else None
-        if recipe.start_from:
-            continue_from(net, Path(recipe.start_from))
+        teacher = load_teacher(recipe.teacher) if recipe.train_backbone else None
         self._batches = Batches(recipe, data)
-        objective = Objective(net, recipe) if isinstance(net, FafNet) else HistogramObjective(net)
+        resumes = self._checkpoint.exists()
+        if not recipe.start_from:
+            initialise_from(net.backbone, teacher or load_teacher(recipe.teacher))
+        elif not resumes:
+            continue_from(_placed(net, device), recipe, self._batches)
+        objective = (
+            Objective(net, teacher, recipe) if isinstance(net, FafNet) else HistogramObjective(net)
+        )
         self._objective = _placed(objective, device)
         self._optimiser = Optimiser(self._objective, recipe)
         self._step = 0
-        if self._checkpoint.exists():
+        if resumes:
             self._restore()
         elif recipe.start_from:
             adopt_statistics(net, lambda: self._measure(self._batches[0], 0, training=False))
@@ -102,7 +104,7 @@ class Run:
         placed = Batch(*(x.to(self._device) for x in batch))
         with torch.autocast(self._device.type, torch.bfloat16, recipe.bfloat16):
             dropout = recipe.dropout if training else 0
-            measures: dict[str, Tensor] = self._objective(placed, self._teacher, dropout)
+            measures: dict[str, Tensor] = self._objective(placed, dropout)
         return measures
 
     def _save(self) -> None:
@@ -121,12 +123,14 @@ class Run:
 
     def _restore(self) -> None:
         state = torch.load(self._checkpoint, self._device, weights_only=True)
-        if state["architecture"] != asdict(self._recipe.architecture):
+        if read_architecture(state["tracker"], state["architecture"]) != self._recipe.architecture:
             raise ValueError(f"{self._checkpoint}: its architecture differs from the recipe's")
-        self._objective.net.load_state_dict(state["net"])
-        self._objective.adapter.load_state_dict(state["adapter"])
-        if len(state["momenta"]) != len(self._optimiser.momenta):
+        adapter = self._objective.adapter
+        same_teacher = state["adapter"].keys() == adapter.state_dict().keys()
+        if len(state["momenta"]) != len(self._optimiser.momenta) or not same_teacher:
             raise ValueError(f"{self._checkpoint}: it trains other layers; use it as start_from")
+        self._objective.net.load_state_dict(state["net"])
+        adapter.load_state_dict(state["adapter"])
         self._optimiser.momenta = state["momenta"]
         self._optimiser.adam.load_state_dict(state["adam"])
         self._step = state["step"]

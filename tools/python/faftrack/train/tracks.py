@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Points = NDArray[np.float32]
+Floats = NDArray[np.float32]
 Pixels = NDArray[np.uint8]
 
 MIN_SIDE = 16
@@ -31,6 +32,7 @@ class Track:
 
     scene: str
     sightings: Sequence[Sighting]
+    kind: str = ""  # Its class, where the labels have one.
 
 
 @contextmanager

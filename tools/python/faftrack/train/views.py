@@ -1,15 +1,20 @@
-"""Turns a track into two augmented crops. A still used twice must still show change."""
+"""Turns a track into augmented crops. A photo used several times must still show change."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from faftrack.train.tracks import Pixels, Points, Sighting, Track, box_outline, read_image
+from faftrack.train.camera import Camera, grey
+from faftrack.train.pasting import blend, neighbour, occluder
+from faftrack.train.tracks import Floats, Pixels, Points, Sighting, Track, box_outline, read_image
 
-Floats = NDArray[np.float32]
+CELL = 16  # Pixels in a cell of the classifier's map.
+TEACHER_SIDE = 154  # Eleven of DINOv2's patches.
+_TEACHER_CONTEXT = 3.4  # Sides of the target that its picture spans, where the photo has them.
 
 
 @dataclass(frozen=True)
@@ -19,14 +24,25 @@ class Framing:
     side: int
     target_side: float
     scale_jitter: float
+    views: int  # Of each track.
+    max_frame_gap: int
 
 
-@dataclass(frozen=True)
-class View:
-    """A square RGB crop and the target's box (x, y, w, h), with pixel i centred on i."""
+class View(NamedTuple):
+    """A square RGB crop. Boxes are x, y, w, h, with pixel i centred on i."""
 
     pixels: Pixels
     box: Floats
+    neighbour: Floats  # A pasted one's box, or zeros.
+    neighbour_differs: bool
+    twins: NDArray[np.bool_]  # The cells that show a copy of the target.
+    # Where each cell lies in the teacher's picture, from -1 to 1. NaN where it shows other things.
+    teacher_grid: Floats
+
+
+class Views(NamedTuple):
+    views: list[View]
+    teacher_pixels: Pixels  # Around the first view's target, without any augmentation.
 
 
 def _linear_map(
@@ -69,53 +85,12 @@ def _warp(
 def _choose_border(image: Pixels, outline: Points, rng: Generator) -> int:
     """The tracker repeats the border, but a mirrored photo teaches more than streaks do."""
     clear = outline.min() > 3 and (outline.max(0) < np.array(image.shape[1::-1]) - 3).all()
-    return cv2.BORDER_REFLECT if rng.random() < (0.85 if clear else 0.3) else cv2.BORDER_REPLICATE
+    return cv2.BORDER_REFLECT if rng.random() < (0.75 if clear else 0.3) else cv2.BORDER_REPLICATE
 
 
 def _sample(image: Pixels, sources: Floats, border: int) -> Pixels:
     crop = cv2.remap(image, sources[..., 0], sources[..., 1], cv2.INTER_LINEAR, borderMode=border)
     return np.asarray(crop, np.uint8)
-
-
-def _blend(front: Pixels, back: Pixels, cover: Pixels) -> Pixels:
-    share = cv2.GaussianBlur(cover, (3, 3), 0).astype(np.float32) / 255
-    return np.asarray(cv2.blendLinear(front, back, share, 1 - share), np.uint8)
-
-
-def _occlude(crop: Pixels, box: Floats, other: Pixels, rng: Generator) -> Pixels:
-    angle = rng.uniform(0, 2 * np.pi)
-    centre = box[:2] + box[2:] * (0.5 + 0.55 * np.array([np.cos(angle), np.sin(angle)]))
-    axes = box[2:] * rng.uniform(0.4, 1.1, 2)
-    cover = np.zeros(crop.shape[:2], np.uint8)
-    cv2.ellipse(cover, (centre.tolist(), axes.tolist(), rng.uniform(0, 180)), (255,), -1)
-    return _blend(other, crop, cover)
-
-
-def _relight(crop: Pixels, rng: Generator) -> Pixels:
-    levels = (np.arange(256)[:, None] / 255) ** np.exp(rng.normal(0, 0.2))
-    gain = np.exp(rng.normal(-0.08, 0.2) + rng.normal(0, 0.04, 3))
-    table = 255 * (levels * gain + rng.uniform(-0.03, 0.08))
-    return np.asarray(cv2.LUT(crop, table.clip(0, 255).astype(np.uint8)[:, None]), np.uint8)
-
-
-def _grey(crop: Pixels) -> Pixels:
-    return np.asarray(np.repeat(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)[..., None], 3, 2), np.uint8)
-
-
-def _motion_blur(crop: Pixels, rng: Generator) -> Pixels:
-    dx, dy = rng.integers(-5, 6, 2).tolist()
-    streak = np.zeros((11, 11), np.float32)
-    cv2.line(streak, (5 - dx, 5 - dy), (5 + dx, 5 + dy), (1,))
-    return np.asarray(cv2.filter2D(crop, -1, streak / streak.sum()), np.uint8)
-
-
-def _cheap_camera(crop: Pixels, shrink: float, rng: Generator) -> Pixels:
-    """What the tracker sees of a small target in a compressed video."""
-    side = round(len(crop) / shrink)
-    small = cv2.resize(cv2.GaussianBlur(crop, (0, 0), 0.35 * shrink), (side, side))
-    encoded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 96))])[1]
-    decoded = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
-    return np.asarray(cv2.resize(decoded, crop.shape[:2]), np.uint8)
 
 
 def _part_of(outline: Points, rng: Generator) -> Points:
@@ -133,61 +108,126 @@ def _with_margins(outline: Points, margins: NDArray[np.float64]) -> Points:
     return np.asarray(stretched, np.float32)
 
 
-def _choose_sightings(track: Track, gap: int, rng: Generator) -> tuple[Sighting, Sighting]:
-    count = len(track.sightings)
+def _choose_sightings(track: Track, framing: Framing, rng: Generator) -> list[Sighting]:
+    count, gap = len(track.sightings), framing.max_frame_gap
     first = int(rng.integers(count))
-    second = int(rng.integers(max(first - gap, 0), min(first + gap + 1, count)))
-    return track.sightings[first], track.sightings[second]
+    others = rng.integers(max(first - gap, 0), min(first + gap + 1, count), framing.views - 1)
+    return [track.sightings[int(i)] for i in (first, *others)]
 
 
-def make_plain_pair(track: Track, gap: int, framing: Framing, rng: Generator) -> list[View]:
-    """Two views with only the paper's changes: place, scale, brightness and rarely grey."""
-    grey = rng.random() < 0.05
+def _cells(values: NDArray[Any]) -> NDArray[Any]:
+    """The values at the middle of each whole cell."""
+    end = len(values) // CELL * CELL
+    return values[CELL // 2 : end : CELL, CELL // 2 : end : CELL]
+
+
+class _TeacherPicture:
+    """The part of a photo around the target, stretched to a square."""
+
+    def __init__(self, image: Pixels, outline: Points, mirror: bool) -> None:
+        centre = (outline.min(0) + outline.max(0)) / 2
+        extent, size = np.ptp(outline, axis=0), np.array(image.shape[1::-1])
+        half = np.maximum(_TEACHER_CONTEXT * np.sqrt(extent.prod()), extent) / 2
+        self._start = (centre - half).clip(0, size - 1).astype(int)
+        self._end = (centre + half).clip(self._start + 1, size).astype(int)
+        self._way = np.array([-1 if mirror else 1, 1])
+        (left, top), (right, bottom) = self._start, self._end
+        part = image[top:bottom, left:right]
+        shrinks = min(part.shape[:2]) > TEACHER_SIDE
+        square = cv2.resize(
+            part, (TEACHER_SIDE,) * 2, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+        )
+        self.pixels = np.asarray(square[:, :: self._way[0]], np.uint8)
+
+    def grid(self, places: Floats, shown: NDArray[np.bool_]) -> Floats:
+        grid = (2 * (places + 0.5 - self._start) / (self._end - self._start) - 1) * self._way
+        known = shown & (np.abs(grid).max(-1) < 1)
+        return np.where(known[..., None], grid, np.nan).astype(np.float32)
+
+
+def _make_view(
+    sighting: Sighting,
+    photo: tuple[Pixels, Pixels | None],
+    warp: tuple[Floats, Floats],
+    teacher: _TeacherPicture,
+    other: Pixels,
+    rng: Generator,
+) -> View:
+    """`photo` is the image and its mask, if that outlines the target."""
+    (image, mask), (sources, box) = photo, warp
+    border = _choose_border(image, sighting.outline, rng)
+    crop = _sample(image, sources, border)
+    last = np.array(image.shape[1::-1], np.float32) - 1
+    places = last - np.abs(_cells(sources) % (2 * last) - last)  # Mirrored back into the photo.
+    inside = (np.abs(places - _cells(sources)) < 1).all(-1)
+    shown = inside | (border == cv2.BORDER_REFLECT)
+    on_target = ((places > sighting.outline.min(0)) & (places < sighting.outline.max(0))).all(-1)
+    twins = shown & on_target & ~inside
+    beside, differs = np.zeros(4, np.float32), False
+    if mask is not None:
+        cover = _sample(mask, sources, cv2.BORDER_CONSTANT)
+        copy = neighbour(crop, cover, box, rng) if rng.random() < 0.4 else None
+        if rng.random() < 0.35:
+            crop = blend(crop, other, cover)
+            shown &= _cells(cover) > 127
+            twins[:] = False
+        if copy is not None:
+            crop = blend(copy.pixels, crop, copy.cover)
+            beside, differs = copy.box, copy.recoloured
+            shown &= _cells(copy.cover) < 128
+            twins |= (_cells(copy.cover) > 0) & (not differs)
+    if rng.random() < 0.15:
+        cover = occluder(box, len(crop), rng)
+        crop = blend(other, crop, cover)
+        shown &= _cells(cover) == 0
+    return View(crop, box, beside, differs, twins, teacher.grid(places, shown))
+
+
+def make_plain_views(track: Track, framing: Framing, rng: Generator) -> Views:
+    """With only the paper's changes: place, scale, brightness and rarely grey."""
+    monochrome = rng.random() < 0.05
+    sightings = _choose_sightings(track, framing, rng)
+    teacher = _TeacherPicture(read_image(sightings[0].image), sightings[0].outline, False)
     views = []
-    for sighting in _choose_sightings(track, gap, rng):
+    for sighting in sightings:
         scale = framing.target_side / np.sqrt(np.ptp(sighting.outline, axis=0).prod())
         linear = (np.eye(2) * scale * np.exp(rng.normal(0, 0.35))).astype(np.float32)
         sources, box = _warp(sighting.outline, linear, 0, framing.side, rng)
         crop = _sample(read_image(sighting.image), sources, cv2.BORDER_REPLICATE)
         crop = (crop * rng.uniform(0.8, 1.2)).clip(0, 255).astype(np.uint8)
-        views.append(View(_grey(crop) if grey else crop, box))
-    return views
+        shown = np.full(_cells(crop).shape[:2], sighting.image == sightings[0].image)
+        grid, twins = teacher.grid(_cells(sources), shown), np.zeros_like(shown)
+        views.append(View(grey(crop) if monochrome else crop, box, 0 * box, False, twins, grid))
+    return Views(views, teacher.pixels)
 
 
-def make_pair(
-    track: Track, gap: int, other: Pixels, framing: Framing, rng: Generator
-) -> list[View]:
-    """Two views of the track's object. `other` lends backgrounds and occluders."""
-    sightings = _choose_sightings(track, gap, rng)
+def make_views(
+    track: Track, other: Pixels, framing: Framing, camera: Camera, rng: Generator
+) -> Views:
+    """`other` lends backgrounds and occluders."""
+    sightings = _choose_sightings(track, framing, rng)
     still = len(track.sightings) == 1
-    if still and rng.random() < 0.1:
+    if still and np.ptp(sightings[0].outline, axis=0).min() > 60 and rng.random() < 0.22:
         part = Sighting(sightings[0].image, _part_of(sightings[0].outline, rng))
-        sightings = part, part
-    images = {path: read_image(path) for path in {s.image for s in sightings}}
-    mirror, grey = rng.random() < 0.5, rng.random() < 0.15
-    shrink = rng.uniform(1, 3) if rng.random() < 0.4 else 0
-    # People draw loose or tight boxes. One habit in both views teaches the predictor to keep it.
-    margins = rng.normal(-0.01, 0.09, (2, 2)).clip(-0.2, 0.2) * (rng.random() < 0.35)
+        sightings = [part] * framing.views
+    photos = {
+        image: (read_image(image), mask and read_image(mask, cv2.IMREAD_GRAYSCALE))
+        for image, mask in {(s.image, s.mask) for s in sightings}
+    }
+    first, mirror = sightings[0], rng.random() < 0.5
+    teacher = _TeacherPicture(photos[first.image][0], first.outline, mirror)
+    # People draw loose or tight boxes. One habit in all views teaches the predictor to keep it.
+    margins = rng.normal(-0.025, 0.1, (2, 2)).clip(-0.25, 0.2) * (rng.random() < 0.5)
     views = []
     for sighting in sightings:
         outline = _with_margins(sighting.outline, margins)
-        turn = rng.normal(0, 0.5 if rng.random() < 0.15 else 0.08)
+        turn = rng.normal(0, 0.5 if rng.random() < 0.12 else 0.08)
         linear = _linear_map(outline, mirror ^ (rng.random() < 0.08), turn, framing, rng)
-        bend = rng.uniform(0, 3.5 if still else 1)
-        sources, box = _warp(outline, linear, bend, framing.side, rng)
-        border = _choose_border(images[sighting.image], sighting.outline, rng)
-        crop = _sample(images[sighting.image], sources, border)
-        if sighting.mask is not None and rng.random() < 0.25:
-            mask = read_image(sighting.mask, cv2.IMREAD_GRAYSCALE)
-            crop = _blend(crop, other, _sample(mask, sources, border))
-        elif rng.random() < 0.15:
-            crop = _occlude(crop, box, other, rng)
-        crop = _relight(crop, rng)
-        if grey:
-            crop = _grey(crop)
-        if rng.random() < 0.15:
-            crop = _motion_blur(crop, rng)
-        if shrink:
-            crop = _cheap_camera(crop, max(1, shrink * np.exp(rng.normal(0, 0.2))), rng)
-        views.append(View(crop, box))
-    return views
+        warp = _warp(outline, linear, rng.uniform(0, 3.5 if still else 1), framing.side, rng)
+        backdrop = np.roll(other, rng.integers(framing.side, size=2), (0, 1))
+        view = _make_view(sighting, photos[sighting.image], warp, teacher, backdrop, rng)
+        if sighting.image != first.image:
+            view.teacher_grid[:] = np.nan
+        differs = view.neighbour_differs and not camera.monochrome
+        views.append(view._replace(pixels=camera.film(view.pixels, rng), neighbour_differs=differs))
+    return Views(views, teacher.pixels)
