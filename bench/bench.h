@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "runtime/backends/backends.h"
+#include "tests/cases/has_gpu.h"
 
 namespace faf::bench {
 
@@ -34,8 +34,6 @@ benchmark::internal::Benchmark* add(const std::string& what, const std::string& 
   auto* const row = benchmark::RegisterBenchmark((what + " | " + device).c_str(), guarded);
   return (times_itself ? row->UseManualTime() : row->UseRealTime())->Unit(benchmark::kMillisecond);
 }
-
-inline bool has_gpu() { return runtime::first_supported_gpu() == 0; }
 
 // Times a plan whose answer has been checked.
 void time_plan(benchmark::State& state, runtime::Backend& backend, const runtime::Plan& plan);

@@ -1,8 +1,6 @@
 // The public API, on frames in host memory.
 #include <algorithm>
 #include <chrono>
-#include <iomanip>
-#include <sstream>
 
 #include "bench/bench.h"
 #include "bench/clip.h"
@@ -23,17 +21,15 @@ struct Job {
 
 std::string percentiles(std::vector<double> milliseconds) {
   std::ranges::sort(milliseconds);
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(3) << "p50 " << milliseconds[milliseconds.size() / 2]
-       << " ms, p99 " << milliseconds[milliseconds.size() * 99 / 100] << " ms";
-  return text.str();
+  return faf::format("p50 {:.3f} ms, p99 {:.3f} ms", milliseconds[milliseconds.size() / 2],
+                     milliseconds[milliseconds.size() * 99 / 100]);
 }
 
 void time_frames(benchmark::State& state, Options options, const Job& job) {
   const Clip& clip = job.clip;
   const bool on_gpu = options.device.kind == Device::Kind::kCuda;
   options.parameters = job.parameters;
-  const Model model = job.parameters.for_histograms ? Model::builtin_histogram() : Model::builtin();
+  const Model model = Model::named(std::string(job.parameters.tracker));
   // The first tracker also brings the context and the kernels' code.
   if (on_gpu) Tracker(model, options).add(clip.image(0), clip.truth(0));
   const size_t free_before = on_gpu ? free_gpu_bytes() : 0;

@@ -5,6 +5,7 @@
 #include "bench/bench.h"
 #include "bench/roofline.h"
 #include "runtime/nets/iou_net.h"
+#include "runtime/trackers/kinds.h"
 #include "tests/cases/cases.h"
 
 namespace faf::bench {
@@ -13,28 +14,24 @@ namespace {
 using weights::ModelFile;
 
 // The built-in model's architecture without octaves, with random weights.
-std::string plain_model_bytes() {
+std::vector<std::byte> plain_model_bytes() {
   const weights::Safetensors builtin = weights::parse_safetensors(weights::builtin_faf_model());
   auto metadata = builtin.metadata;
   auto architecture = nlohmann::json::parse(metadata["architecture"]);
   architecture["alphas"] = {0, 0, 0};
   metadata["architecture"] = architecture.dump();
-  nlohmann::json header = {{"__metadata__", metadata}};
-  std::vector<float> values;
+  const std::vector<std::byte> bare = weights::write_safetensors(metadata, {});
+  std::map<std::string, std::vector<float>> values;
+  std::vector<std::pair<std::string, weights::Tensor>> tensors;
   ops::Random random = {1};
-  for (const auto& [name, shape] : expected_tensors(weights::read_architecture(metadata))) {
-    float inputs = 1;
-    for (size_t axis = 1; axis < shape.size(); ++axis) inputs *= static_cast<float>(shape[axis]);
-    const size_t first = values.size();
-    for (int i = 0; i < shape[0] * static_cast<int>(inputs); ++i)
-      values.push_back(3 * random.centred() / std::sqrt(inputs));
-    header[name] = {
-        {"dtype", "F32"}, {"shape", shape}, {"data_offsets", {4 * first, 4 * values.size()}}};
+  for (const auto& [name, shape] : runtime::schema_of(ModelFile(bare))) {
+    const auto inputs = std::reduce(shape.begin() + 1, shape.end(), 1L, std::multiplies());
+    std::vector<float>& own = values[name];
+    own.resize(shape[0] * inputs);
+    for (float& value : own) value = 3 * random.centred() / std::sqrt(static_cast<float>(inputs));
+    tensors.push_back({name, {weights::Tensor::Type::kF32, shape, std::as_bytes(std::span(own))}});
   }
-  const std::string text = header.dump();
-  const uint64_t length = text.size();
-  return std::string(reinterpret_cast<const char*>(&length), sizeof length) + text +
-         std::string(reinterpret_cast<const char*>(values.data()), 4 * values.size());
+  return weights::write_safetensors(metadata, tensors);
 }
 
 struct Network {
@@ -48,7 +45,7 @@ struct Network {
 
 // Returns the map of the last target's features.
 ops::Map build(const Network& network, int batch, runtime::Backend& backend, runtime::Plan& plan) {
-  static const std::string plain = plain_model_bytes();
+  static const std::vector<std::byte> plain = plain_model_bytes();
   const ModelFile model(network.plain ? std::as_bytes(std::span(plain))
                                       : weights::builtin_faf_model());
   const runtime::LayerLoader loader(model, backend);
@@ -65,21 +62,21 @@ ops::Map build(const Network& network, int batch, runtime::Backend& backend, run
   const runtime::Activation image = runtime::Builder{cropping, backend, pool, {batch}}.crop(
       {backend.upload(std::vector{frame})},
       {backend.upload(std::vector{ops::Window{{{0, 0}, {0.15F, 0}, {0, 0.15F}}}})}, cases::kCrop,
-      model.architecture());
+      model.pixels());
   cases::run_once(backend, cropping);
 
-  const runtime::Features features = runtime::Backbone(loader).append(builder, image);
+  const runtime::Backbone backbone(loader);
+  const runtime::Features features = backbone.append(builder, image);
   // What the proposals around a square target, and their climbing, can reach at most.
-  const float reach = 1.55F * cases::kCrop / cases::kUsual.search_factor;
+  const float side = 1.55F * cases::kCrop / cases::kUsual.search_factor;
   const ops::Box* const focus = network.focused
                                     ? backend.upload(std::vector{ops::Box::around(
-                                          ops::crop_middle(cases::kCrop), {reach, reach})})
+                                          ops::crop_middle(cases::kCrop), {side, side})})
                                     : nullptr;
   if (network.with_iou_maps)
-    runtime::IouNet(loader, model.architecture(), backend)
-        .append_test_maps(builder, features, {focus});
+    runtime::IouNet(loader, backbone.levels()).append_test_maps(builder, features, {focus});
   cases::run_once(backend, plan);
-  ops::Map last = features.at16.maps.high;
+  ops::Map last = features[runtime::kDeep].maps.high;
   last.data =
       static_cast<std::byte*>(last.data) + backend.element_bytes() * (batch - 1) * last.elements();
   return last;
@@ -108,7 +105,7 @@ void time_network(benchmark::State& state, runtime::Backend& backend, const Netw
       cases::relative_error(cases::read_map(backend, build(network, network.batch, backend, plan)),
                             cases::read_map(*host, build(network, 1, *host, on_host)));
   if (!(error < (backend.name().ends_with("int8)") ? 0.1 : 0.02)))
-    throw std::runtime_error("the features are off by " + std::to_string(error));
+    throw std::runtime_error(faf::format("the features are off by {}", error));
   time_plan(state, backend, plan);
   if (network.focused) return;
   double flops = 0;

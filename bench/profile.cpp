@@ -5,7 +5,7 @@
 #include "bench/bench.h"
 #include "bench/clip.h"
 #include "runtime/arguments.h"
-#include "runtime/trackers/faf/faf_tracker.h"
+#include "runtime/trackers/kinds.h"
 
 namespace faf::bench {
 namespace {
@@ -35,9 +35,9 @@ class TimingBackend final : public Backend {
     inner_.copy_bytes(to, from, bytes);
   }
   void wait() override { inner_.wait(); }
-  void reach(std::span<const Image> images, std::span<const Glance> glances,
-             std::span<ops::Frame> frames) override {
-    inner_.reach(images, glances, frames);
+  void make_readable(std::span<const Image> images, std::span<const SearchRegion> regions,
+                     std::span<ops::Frame> frames) override {
+    inner_.make_readable(images, regions, frames);
   }
   std::unique_ptr<Preloader> make_preloader() override { return inner_.make_preloader(); }
   const void* pack(const ops::ConvWeights& weights) override { return inner_.pack(weights); }
@@ -73,14 +73,14 @@ Seconds profile(Backend& backend) {
   const auto image = [&](int step) { return describe_image(clip.image(step)); };
   Seconds seconds;
   TimingBackend timing(backend, seconds);
-  FafTracker tracker(weights::ModelFile(weights::builtin_faf_model()), timing, {.max_sweeps = 0}, 1,
-                     0);
+  const auto tracker = make_algorithm(weights::ModelFile(weights::builtin_faf_model()), timing,
+                                      {.max_sweeps = 0}, 1, 0);
   const Box first = clip.truth(0);
   const ops::Box box = {first.x, first.y, first.w, first.h};
-  tracker.start(0, 0, image(0), box.centre(), box.size());
+  tracker->start(0, 0, image(0), box.centre(), box.size());
   for (int step = 1; step <= kWarmUpFrames + kFrames; ++step) {
     const Image next = image(step);
-    tracker.step({&next, 1});
+    tracker->step({&next, 1});
     for (auto& [group, total] : seconds) total *= step == kWarmUpFrames ? 0 : 1;
   }
   for (auto& [group, total] : seconds) total /= kFrames;
@@ -100,8 +100,7 @@ void add_rows(const std::string& device, const BackendSource& backend) {
       for (const auto& [name, part] : *seconds) frame += part;
       for ([[maybe_unused]] const auto iteration : state)
         state.SetIterationTime(seconds->at(group));
-      state.SetLabel(std::to_string(std::lround(100 * seconds->at(group) / frame)) +
-                     "% of the frame");
+      state.SetLabel(faf::format("{:.0f}% of the frame", 100 * seconds->at(group) / frame));
     };
     add("profile/" + group, device, report, true)->Iterations(1);
   }

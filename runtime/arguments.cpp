@@ -2,21 +2,18 @@
 
 #include <algorithm>
 #include <climits>
-#include <sstream>
 
 namespace faf::runtime {
 
 constexpr float kMaxBoxCoordinate = 1e6F;
 
 void check_range(const char* what, int value, int low, int high) {
-  if (value >= low && value <= high) return;
-  throw std::invalid_argument(std::string(what) + " is " + std::to_string(value) +
-                              ", but must be from " + std::to_string(low) + " to " +
-                              std::to_string(high));
+  if (value < low || value > high)
+    reject("{} is {}, but must be from {} to {}", what, value, low, high);
 }
 
 Image describe_image(const ImageView& image) {
-  if (image.pixels == nullptr) throw std::invalid_argument("the image has no pixels");
+  if (image.pixels == nullptr) reject("the image has no pixels");
   check_range("the image's width", image.width, 2, kMaxImageSide);
   check_range("the image's height", image.height, 2, kMaxImageSide);
   ops::Frame frame = {image.pixels, image.width, image.height, 0, 3, {0, 1, 2}};
@@ -39,8 +36,7 @@ Image describe_image(const ImageView& image) {
       std::ranges::fill(frame.colour_offsets, 0);
       break;
     default:
-      throw std::invalid_argument("there is no pixel format " +
-                                  std::to_string(static_cast<int>(image.format)));
+      reject("there is no pixel format {}", static_cast<int>(image.format));
   }
   const int packed = image.width * frame.pixel_bytes;
   frame.row_bytes =
@@ -49,7 +45,8 @@ Image describe_image(const ImageView& image) {
   frame.whole_size = {static_cast<float>(image.width), static_cast<float>(image.height)};
   if (image.format == PixelFormat::kNv12 || image.format == PixelFormat::kNv12Bt709) {
     if (image.width % 2 != 0 || image.height % 2 != 0 || std::min(image.width, image.height) < 4)
-      throw std::invalid_argument("an NV12 image's sides must be even, and at least 4");
+      reject("an NV12 image's sides must be even, and at least 4, not {} x {}", image.width,
+             image.height);
     frame.chroma =
         image.chroma != nullptr ? image.chroma : image.pixels + image.height * frame.row_bytes;
     frame.yuv = image.format == PixelFormat::kNv12 ? ops::kBt601 : ops::kBt709;
@@ -59,9 +56,7 @@ Image describe_image(const ImageView& image) {
 
 void check_box(const Box& box, const ImageView& image) {
   const auto refuse = [&](const std::string& cause) {
-    std::ostringstream message;
-    message << "the box " << box.x << ',' << box.y << ',' << box.w << ',' << box.h << ' ' << cause;
-    throw std::invalid_argument(message.str());
+    reject("the box {:g},{:g},{:g},{:g} {}", box.x, box.y, box.w, box.h, cause);
   };
   for (const float value : {box.x, box.y, box.w, box.h}) {
     if (!(std::abs(value) <= kMaxBoxCoordinate))
@@ -70,8 +65,7 @@ void check_box(const Box& box, const ImageView& image) {
   if (box.w < 0.01F || box.h < 0.01F) refuse("has no area");
   if (box.x >= static_cast<float>(image.width) || box.y >= static_cast<float>(image.height) ||
       box.x + box.w <= 0 || box.y + box.h <= 0) {
-    refuse("lies outside the " + std::to_string(image.width) + " x " +
-           std::to_string(image.height) + " image");
+    refuse(faf::format("lies outside the {} x {} image", image.width, image.height));
   }
 }
 

@@ -51,19 +51,19 @@ Device Device::parse(std::string_view text) {
     const auto [end, error] = std::from_chars(text.begin() + 5, text.end(), gpu.index);
     if (error == std::errc() && end == text.end()) return gpu;
   }
-  throw std::invalid_argument("the device '" + std::string(text) +
-                              "' is not auto, cpu, cuda or cuda:N");
+  runtime::reject("the device '{}' is not auto, cpu, cuda or cuda:N", text);
 }
 
 std::vector<std::string> describe_devices() {
   ops::cpu::ThreadPool pool(1);
-  std::vector<std::string> lines = {runtime::make_cpu_backend(pool, cpu_arithmetic(false))->name() +
-                                    ", " + std::to_string(runtime::usable_cores()) + " cores"};
+  const std::string cpu = runtime::make_cpu_backend(pool, cpu_arithmetic(false))->name();
+  std::vector<std::string> lines = {faf::format("{}, {} cores", cpu, usable_cores())};
   const runtime::GpuList list = runtime::list_gpus();
   if (list.gpus.empty()) lines.push_back("no GPU: " + list.why_none);
   for (size_t i = 0; i < list.gpus.size(); ++i) {
-    lines.push_back("cuda:" + std::to_string(i) + " (" + list.gpus[i].name +
-                    (list.gpus[i].obstacle.empty() ? ")" : "), which " + list.gpus[i].obstacle));
+    const runtime::Gpu& gpu = list.gpus[i];
+    lines.push_back(faf::format("cuda:{} ({}){}{}", i, gpu.name,
+                                gpu.obstacle.empty() ? "" : ", which ", gpu.obstacle));
   }
   return lines;
 }

@@ -5,7 +5,7 @@
 #include "runtime/backends/backends.h"
 #include "runtime/backends/gpu_cache.h"
 #include "runtime/nets/backbone.h"
-#include "runtime/trackers/algorithm.h"
+#include "runtime/trackers/kinds.h"
 
 namespace faf::runtime {
 namespace {
@@ -53,21 +53,20 @@ class Picture {
 std::vector<ops::Half> features(const weights::ModelFile& model, Backend& backend) {
   const Picture picture(0);
   const Image image = picture.image();
-  const Glance whole = {0, {0, 0, kSide, kSide}};
+  const SearchRegion whole = {0, {0, 0, kSide, kSide}};
   std::vector<ops::Frame> frame(1);
-  backend.reach({&image, 1}, {&whole, 1}, frame);
+  backend.make_readable({&image, 1}, {&whole, 1}, frame);
 
   Plan plan;
   MapPool pool(backend);
   const Builder builder = {plan, backend, pool, {}};
   const ops::Window window = {{{0, 0}, {1, 0}, {0, 1}}};
-  const Features made = Backbone(LayerLoader(model, backend))
-                            .append(builder, builder.crop({backend.upload(frame)},
-                                                          {backend.upload(std::vector{window})},
-                                                          kSide, model.architecture()));
-  std::vector<ops::Half> values(made.at16.maps.high.elements());
+  const Activation crop = builder.crop(
+      {backend.upload(frame)}, {backend.upload(std::vector{window})}, kSide, model.pixels());
+  const ops::Map map = Backbone(LayerLoader(model, backend)).append(builder, crop)[kDeep].maps.high;
+  std::vector<ops::Half> values(map.elements());
   const auto normalised = builder.allocate<ops::Half>(values.size());
-  plan.add("normalise", ops::NormaliseFeatures{{}, made.at16.maps.high, normalised});
+  plan.add("normalise", ops::NormaliseFeatures{.batch = {}, .in = map, .out = normalised});
   const Program program = backend.compile(plan);
   program();
   backend.download(values.data(), normalised[0], values.size());
@@ -97,11 +96,12 @@ constexpr Parameters kShortSolves = {.crop_side = kSide,
                                      .size_rate = 1};
 
 // Every kernel of a first frame and of a later one has a say in the last report.
-ops::Report track(const weights::ModelFile& model, Backend& backend) {
+ops::Report track(const TrackerKind& kind, Backend& backend) {
+  const weights::ModelFile model(kind.builtin_model());
   Parameters parameters = kShortSolves;
-  parameters.for_histograms = model.architecture().histogram.has_value();
+  parameters.tracker = kind.name;
   parameters.not_found_score = -1;
-  const std::unique_ptr<Algorithm> made = make_algorithm(model, backend, parameters, 1, 0);
+  const std::unique_ptr<Algorithm> made = kind.make(model, backend, parameters, 1, 0);
   Algorithm& tracker = *made;
   tracker.start(0, 0, Picture(0).image(), Picture::centre(0), Picture::kTargetSize);
   ops::Report report = {};
@@ -114,13 +114,12 @@ ops::Report track(const weights::ModelFile& model, Backend& backend) {
   return report;
 }
 
-}  // namespace
-
 void check_gpu(int index, ops::cpu::ThreadPool& pool) {
   const auto demand = [&](bool holds, const std::string& finding) {
     if (holds) return;
-    throw std::runtime_error("cuda:" + std::to_string(index) + " (" + usable_gpu(index).name +
-                             ") failed its check against the CPU: " + finding + "; use the CPU");
+    throw std::runtime_error(
+        faf::format("cuda:{} ({}) failed its check against the CPU: {}; use the CPU", index,
+                    usable_gpu(index).name, finding));
   };
   const weights::ModelFile model(weights::builtin_faf_model());
   const auto cpu = make_cpu_backend(pool, ops::cpu::ConvArithmetic::kFloat);
@@ -128,21 +127,21 @@ void check_gpu(int index, ops::cpu::ThreadPool& pool) {
   for (int tile = 0; tile < ops::cuda::kConvTiles; ++tile) {
     const float error = root_mean_square_error(
         features(model, *make_cuda_backend(index, {.tile = tile})), expected);
-    demand(error < kFeatureTolerance, "with tile " + std::to_string(tile) +
-                                          " its features are off by " + std::to_string(error));
+    demand(error < kFeatureTolerance,
+           faf::format("with tile {} its features are off by {}", tile, error));
   }
-  for (const weights::ModelFile& tracked :
-       {model, weights::ModelFile(weights::builtin_histogram_model())}) {
-    const ops::Report right = track(tracked, *cpu);
-    const ops::Report found = track(tracked, *make_cuda_backend(index));
+  for (const TrackerKind* const kind : tracker_kinds()) {
+    const ops::Report right = track(*kind, *cpu);
+    const ops::Report found = track(*kind, *make_cuda_backend(index));
     const float agreement = overlap(ops::Box::around(found.centre, found.size),
                                     ops::Box::around(right.centre, right.size));
-    demand(agreement > kLeastOverlap, "the boxes overlap by " + std::to_string(agreement));
+    demand(agreement > kLeastOverlap, faf::format("the boxes overlap by {}", agreement));
     demand(std::abs(found.peak_score - right.peak_score) < kScoreTolerance,
-           "it scores " + std::to_string(found.peak_score) + " for " +
-               std::to_string(right.peak_score));
+           faf::format("it scores {} for {}", found.peak_score, right.peak_score));
   }
 }
+
+}  // namespace
 
 void check_gpu_once(int index, ops::cpu::ThreadPool& pool) {
   GpuCache cache(usable_gpu(index).identity);

@@ -5,10 +5,8 @@
 namespace faf::runtime {
 
 // Compares a GPU with the CPU on a small fixed input: the backbone's features under every tile,
-// then a short track of each tracker. Throws std::runtime_error if they differ.
-void check_gpu(int index, ops::cpu::ThreadPool& pool);
-
-// The same, unless this card has already passed with this driver and these kernels.
+// then a short track of each tracker. Throws std::runtime_error if they differ. A card that
+// has already passed with this driver and these kernels is not checked again.
 void check_gpu_once(int index, ops::cpu::ThreadPool& pool);
 
 }  // namespace faf::runtime

@@ -10,6 +10,7 @@ namespace faf::kernels {
 namespace {
 
 using runtime::check_range;
+using runtime::reject;
 
 constexpr int kMaxSide = 4096;
 constexpr int kMaxChannels = 2048;
@@ -18,9 +19,7 @@ constexpr size_t kMaxElements = size_t{1} << 28U;
 static_assert(sizeof(Box) == sizeof(ops::Box));
 
 void check_length(const char* what, size_t length, size_t expected) {
-  if (length == expected) return;
-  throw std::invalid_argument(std::string(what) + " has " + std::to_string(length) +
-                              " elements, but must have " + std::to_string(expected));
+  if (length != expected) reject("{} has {} elements, but must have {}", what, length, expected);
 }
 
 void check_shape(const Shape& shape, int count) {
@@ -28,7 +27,7 @@ void check_shape(const Shape& shape, int count) {
   check_range("a map's width", shape.width, 1, kMaxSide);
   check_range("the number of channels", shape.channels, ops::kRowMultiple, kMaxChannels);
   if (shape.elements() * count > kMaxElements)
-    throw std::invalid_argument("an array is over the limit of 2^28 elements");
+    reject("an array of {} elements is over the limit of 2^28", shape.elements() * count);
 }
 
 Shape shape_of(const ops::Map& map) { return {map.height, map.width, map.channels}; }
@@ -120,8 +119,8 @@ struct OctaveConvolution::Parts {
   }
 
   ops::Octaves allocate(int height, int width, Octaves<int> channels) {
-    ops::require(channels.high % ops::kRowMultiple == 0 && channels.low % ops::kRowMultiple == 0,
-                 "octave convolution", "channels must be a multiple of 16");
+    for (const int count : {channels.high, channels.low})
+      ops::require_multiple("octave convolution", "channels", count);
     ops::Octaves maps = {worker.allocate_map({height, width, channels.high}, op.batch.size)};
     if (channels.low != 0)
       maps.low = worker.allocate_map({height / 2, width / 2, channels.low}, op.batch.size);
@@ -169,7 +168,7 @@ void OctaveConvolution::run(Octaves<std::span<const float>> in, Octaves<std::spa
 struct RoiPooling::Parts {
   Parts(Shape map, int stride, int bins, int max_boxes, const Options& options) : worker(options) {
     check_range("the stride", stride, 1, kMaxSide);
-    check_range("the number of bins", bins, 1, 16);
+    check_range("the number of bins", bins, 1, ops::PoolLevel::kMaxBins);
     check_range("max_boxes", max_boxes, 1, 16384);
     check_shape({bins, bins, map.channels}, max_boxes);
     level = {worker.allocate_map(map), stride, bins};
@@ -177,14 +176,20 @@ struct RoiPooling::Parts {
     padded.resize(max_boxes);
     boxes = worker->allocate<ops::Box>(max_boxes);
     gradients = worker->allocate<ops::Box>(max_boxes);
-    pool = worker.compile(ops::PrRoiPool{{}, {boxes}, max_boxes, {level, {}}});
-    gradient = worker.compile(ops::PrRoiGradient{{}, {boxes}, max_boxes, {level, {}}, {gradients}});
+    pool = worker.compile(
+        ops::PrRoiPool{.batch = {}, .boxes = {boxes}, .box_count = max_boxes, .levels = {level}});
+    gradient = worker.compile(ops::PrRoiGradient{.batch = {},
+                                                 .boxes = {boxes},
+                                                 .box_count = max_boxes,
+                                                 .levels = {level},
+                                                 .gradients = {gradients}});
   }
 
   // The plans always take max_boxes. An empty box reads no cells.
   void put(std::span<const float> map, std::span<const Box> given, size_t pooled_length) {
     check_length("the map", map.size(), level.map.elements());
-    if (given.size() > padded.size()) throw std::invalid_argument("there are over max_boxes boxes");
+    if (given.size() > padded.size())
+      reject("there are {} boxes, but max_boxes is {}", given.size(), padded.size());
     check_length("the pooled array", pooled_length, given.size() * level.box_elements());
     std::fill(std::ranges::copy(given, padded.begin()).out, padded.end(), Box{});
     worker.put(boxes, std::span(padded));
@@ -259,7 +264,8 @@ BoxVoting::BoxVoting(Rule rule, int score_side, const Options& options)
 std::optional<Box> BoxVoting::vote(std::span<const Box> boxes, std::span<const float> predictions,
                                    std::span<const float> scores, float max_aspect) {
   const ops::VoteBoxes& op = parts_->op;
-  ops::require(boxes.size() <= ops::kMaxVoters, "box voting", "it takes up to 32 boxes");
+  ops::require(boxes.size() <= ops::kMaxVoters, "box voting", "it takes up to {} boxes, not {}",
+               ops::kMaxVoters, boxes.size());
   check_length("predictions", predictions.size(), boxes.size() * op.predictions_per_box);
   check_length("scores", scores.size(), op.side * op.side);
   Parts::Inputs inputs = {{}, {}, scores.empty() ? 0 : std::ranges::max(scores), max_aspect};

@@ -6,12 +6,14 @@
 #include "runtime/arguments.h"
 #include "runtime/devices.h"
 #include "runtime/tracker_parts.h"
+#include "runtime/trackers/kinds.h"
 
 namespace faf {
 namespace {
 
 using runtime::check_range;
 using runtime::describe_image;
+using runtime::reject;
 
 // A caller's pixel i spans i to i + 1; the kernels centre it on i.
 constexpr ops::Vec2 kHalfPixel = {0.5F, 0.5F};
@@ -61,19 +63,15 @@ Tracker::Parts::Parts(Model tracked_with, const Options& wanted)
 int Tracker::Parts::video_of(int target) const {
   const std::optional<int> video =
       target >= 0 && target < slots() ? algorithm->video_of(target) : std::nullopt;
-  if (!video) throw std::invalid_argument("there is no target " + std::to_string(target));
+  if (!video) reject("there is no target {}", target);
   return *video;
 }
 
 void Tracker::Parts::require_room(int targets, int video) const {
   check_range("video", video, 0, slots() - 1);
-  int room = 0;
-  for (int slot = 0; slot < slots(); ++slot) room += algorithm->video_of(slot) ? 0 : 1;
-  if (room == 0) throw std::invalid_argument("the tracker already has max_targets targets");
-  if (room < targets) {
-    throw std::invalid_argument("max_targets leaves room for " + std::to_string(room) +
-                                " more, not for " + std::to_string(targets));
-  }
+  const int room = algorithm->free_slots();
+  if (room == 0) reject("the tracker already has max_targets targets");
+  if (room < targets) reject("max_targets leaves room for {} more, not for {}", room, targets);
 }
 
 int Tracker::Parts::lowest_free_slot() const {
@@ -148,8 +146,7 @@ std::span<const Result> Tracker::track_videos(std::span<const ImageView> images,
     const std::optional<int> video = algorithm.video_of(target);
     if (!video) continue;
     if (*video >= std::ssize(images))
-      throw std::invalid_argument("target " + std::to_string(target) + " is in video " +
-                                  std::to_string(*video) + ", which has no image");
+      reject("target {} is in video {}, which has no image", target, *video);
     parts_->images[*video] = describe_image(images[*video]);
   }
   {

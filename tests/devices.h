@@ -4,11 +4,9 @@
 
 #include <doctest/doctest.h>
 
-#include "runtime/backends/backends.h"
+#include "tests/cases/has_gpu.h"
 
 namespace faf {
-
-inline bool has_gpu() { return runtime::first_supported_gpu() == 0; }
 
 // doctest cannot skip a running test, so the runner looks for this line.
 inline bool skipped(bool condition, const char* reason) {

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 
 namespace faf::weights {
 namespace {
@@ -42,22 +41,22 @@ bool has_full_exponent(std::span<const std::byte> bytes, Bits exponent) {
 constexpr size_t kOpeningBytes = sizeof(uint64_t) + 1;
 
 uint64_t header_length(std::span<const std::byte> file, const char* foreign) {
-  if (file.size() < kOpeningBytes)
-    throw std::runtime_error(std::string("cut short, or ") + foreign);
+  if (file.size() < kOpeningBytes) refuse("cut short, or {}", foreign);
   uint64_t length = 0;
   std::memcpy(&length, file.data(), sizeof length);
   if (length == 0 || file[sizeof length] != std::byte{'{'} || length > UINT32_MAX)
     throw std::runtime_error(foreign);
-  if (length > kMaxHeaderBytes) throw std::runtime_error("its header is over the limit of 1 MB");
+  if (length > kMaxHeaderBytes) refuse("its header is over the limit of 1 MB");
   return length;
 }
 
-[[noreturn]] void refuse(const std::string& name, const std::string& cause) {
-  throw std::runtime_error("tensor " + quoted(name) + " " + cause);
+[[noreturn]] void refuse_tensor(const std::string& name, const std::string& cause) {
+  refuse("tensor {} {}", quoted(name), cause);
 }
 
 uint64_t whole_number(const std::string& name, const nlohmann::json& value) {
-  if (!value.is_number_unsigned()) refuse(name, "has a size or offset that is not a whole number");
+  if (!value.is_number_unsigned())
+    refuse_tensor(name, "has a size or offset that is not a whole number");
   return value.get<uint64_t>();
 }
 
@@ -66,22 +65,24 @@ Tensor parse_tensor(const std::string& name, const nlohmann::json& entry,
   const auto type = entry.at("dtype").get<std::string>();
   const TypeName* const known = std::ranges::find(kTypes, type, &TypeName::name);
   if (known == std::end(kTypes))
-    refuse(name, "has type " + quoted(type) + ", which is not supported");
+    refuse_tensor(name, faf::format("has type {}, which is not supported", quoted(type)));
   const uint64_t begin = whole_number(name, entry.at("data_offsets").at(0));
   const uint64_t end = whole_number(name, entry.at("data_offsets").at(1));
-  if (begin > end) refuse(name, "ends before it begins");
-  if (end > data.size()) refuse(name, "lies past the end of the file, which may be cut short");
+  if (begin > end) refuse_tensor(name, "ends before it begins");
+  if (end > data.size())
+    refuse_tensor(name, "lies past the end of the file, which may be cut short");
 
   Tensor tensor = {static_cast<Tensor::Type>(known - kTypes), {}, data.subspan(begin, end - begin)};
   uint64_t bytes = known->bytes;
   for (const auto& value : entry.at("shape")) {
     const uint64_t size = whole_number(name, value);
     if (size == 0 || size > data.size() / bytes)
-      refuse(name, "has a shape that does not match its bytes");
+      refuse_tensor(name, "has a shape that does not match its bytes");
     bytes *= size;
     tensor.shape.push_back(static_cast<int64_t>(size));
   }
-  if (bytes != tensor.bytes.size()) refuse(name, "has a shape that does not match its bytes");
+  if (bytes != tensor.bytes.size())
+    refuse_tensor(name, "has a shape that does not match its bytes");
   return tensor;
 }
 
@@ -92,11 +93,10 @@ void check_tiling(const Safetensors& file, std::span<const std::byte> data) {
   std::sort(starts.begin(), starts.end());
   const std::byte* next = data.data();
   for (const auto& [start, name] : starts) {
-    if (start != next) refuse(name, "overlaps the one before it or leaves a gap");
+    if (start != next) refuse_tensor(name, "overlaps the one before it or leaves a gap");
     next += file.tensors.at(name).bytes.size();
   }
-  if (next != data.data() + data.size())
-    throw std::runtime_error("stray bytes follow the last tensor");
+  if (next != data.data() + data.size()) refuse("stray bytes follow the last tensor");
 }
 
 }  // namespace
@@ -114,12 +114,12 @@ std::vector<std::byte> read_safetensors(const std::filesystem::path& path, int m
   const uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw std::runtime_error(error.message());
   if (size > static_cast<uintmax_t>(max_megabytes) << 20U)
-    throw std::runtime_error("it is over the limit of " + std::to_string(max_megabytes) + " MB");
+    refuse("it is over the limit of {} MB", max_megabytes);
   std::ifstream stream(path, std::ios::binary);
   const auto first = [&](uintmax_t count) {
     std::vector<std::byte> bytes(count);
     if (!stream.seekg(0).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
-      throw std::runtime_error("it cannot be read");
+      refuse("it cannot be read");
     return bytes;
   };
   header_length(first(std::min<uintmax_t>(size, kOpeningBytes)), foreign);
@@ -129,8 +129,7 @@ std::vector<std::byte> read_safetensors(const std::filesystem::path& path, int m
 Safetensors parse_safetensors(std::span<const std::byte> file, const char* foreign) {
   const uint64_t header_bytes = header_length(file, foreign);
   file = file.subspan(sizeof header_bytes);
-  if (header_bytes > file.size())
-    throw std::runtime_error("the file is cut short inside its header");
+  if (header_bytes > file.size()) refuse("the file is cut short inside its header");
   const auto* const text = reinterpret_cast<const char*>(file.data());
   const std::span<const std::byte> data = file.subspan(header_bytes);
 
@@ -145,7 +144,7 @@ Safetensors parse_safetensors(std::span<const std::byte> file, const char* forei
       }
     }
   } catch (const nlohmann::json::exception& error) {
-    throw std::runtime_error("the header is damaged: " + quoted(error.what()));
+    refuse("the header is damaged: {}", quoted(error.what()));
   }
   check_tiling(parsed, data);
   return parsed;
@@ -153,16 +152,29 @@ Safetensors parse_safetensors(std::span<const std::byte> file, const char* forei
 
 const Tensor& expect_tensor(const Safetensors& file, const std::string& name, const Shape& shape) {
   const auto found = file.tensors.find(name);
-  if (found == file.tensors.end()) refuse(name, "is missing");
+  if (found == file.tensors.end()) refuse_tensor(name, "is missing");
   if (found->second.shape != shape)
-    refuse(name, "has shape " + text(found->second.shape) + ", not " + text(shape));
+    refuse_tensor(name,
+                  faf::format("has shape {}, not {}", text(found->second.shape), text(shape)));
   return found->second;
+}
+
+const std::string& expect_entry(const Safetensors& file, const std::string& key,
+                                const char* foreign) {
+  const auto found = file.metadata.find(key);
+  if (found == file.metadata.end()) refuse("{}: its metadata has no {}", foreign, quoted(key));
+  return found->second;
+}
+
+void check_version(const std::string& version, int known) {
+  if (version != std::to_string(known))
+    refuse("it has format version {}, but this release reads {}", quoted(version), known);
 }
 
 void check_finite(const std::string& name, const Tensor& tensor) {
   if ((tensor.type == Tensor::Type::kF16 && has_full_exponent<uint16_t>(tensor.bytes, 0x7c00)) ||
       (tensor.type == Tensor::Type::kF32 && has_full_exponent<uint32_t>(tensor.bytes, 0x7f800000)))
-    refuse(name, "holds NaN or infinity");
+    refuse_tensor(name, "holds NaN or infinity");
 }
 
 std::vector<std::byte> write_safetensors(const std::map<std::string, std::string>& metadata,

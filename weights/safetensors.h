@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "weights/refusal.h"
+
 namespace faf::weights {
 
 using Shape = std::vector<int64_t>;
@@ -38,6 +40,9 @@ std::vector<std::byte> read_safetensors(const std::filesystem::path& path, int m
                                         const char* foreign = kNotAModel);
 Safetensors parse_safetensors(std::span<const std::byte> file, const char* foreign = kNotAModel);
 const Tensor& expect_tensor(const Safetensors& file, const std::string& name, const Shape& shape);
+const std::string& expect_entry(const Safetensors& file, const std::string& key,
+                                const char* foreign);
+void check_version(const std::string& version, int known);
 void check_finite(const std::string& name, const Tensor& tensor);
 
 // Wider types come first, so that every tensor is aligned. Those of one width keep their order.

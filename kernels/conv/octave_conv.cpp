@@ -31,18 +31,19 @@ void add_terms(const Octaves& in, const OctaveKernel& kernel, const Octaves& out
 void check_term(const ConvTerm& term, const Map& out) {
   const Map& in = term.in;
   require(term.size >= 1 && term.size <= 6 && (term.size % 2 == 1 || term.pad == 0), kName,
-          "the kernel size must be up to 6, and odd if it is padded");
-  require(in && in.channels % kRowMultiple == 0, kName, "input channels must be a multiple of 16");
+          "the kernel size must be up to 6, and odd if it is padded, not {}", term.size);
+  require(static_cast<bool>(in), kName, "a path has no input");
+  require_multiple(kName, "input channels", in.channels);
   require(in.channels <= kMaxChannels && in.width * in.channels <= kMaxRowElements, kName,
-          "the input is too wide");
+          "the input is too wide, with {} cells of {} channels", in.width, in.channels);
   require(in.height % term.pool == 0 && in.width % term.pool == 0, kName,
-          "a pooled map must have even sides");
-  const auto reached = [&](int side) {
+          "a pooled map must have even sides, not {} x {}", in.height, in.width);
+  const auto output_side = [&](int side) {
     return ceil_div(side / term.pool + 2 * term.pad - term.size + 1, term.stride) *
            (term.upsampled ? 2 : 1);
   };
-  require(reached(in.height) == out.height && reached(in.width) == out.width, kName,
-          "the output's size does not follow from the input's");
+  require_shape(kName, "the output", out, output_side(in.height), output_side(in.width),
+                out.channels);
 }
 
 }  // namespace
@@ -72,21 +73,24 @@ void check(const OctaveConv& op) {
   require(op.out.high || op.out.low, kName, "the output is missing");
   require(!op.focus.box || !op.out.low, kName, "a focus needs an output without a low frequency");
   for (const int stride : {op.kernel.stride, op.skip_kernel.stride}) {
-    require(stride == 1 || stride == 2, kName, "the stride must be 1 or 2");
+    require_range(kName, "the stride", stride, 1, 2);
   }
   for (const Octaves& maps : {op.in, op.out, op.skip}) {
     require(int64_t{op.batch.size} * std::max(maps.high.elements(), maps.low.elements()) < INT_MAX,
-            kName, "a batch of maps has over 2^31 elements");
+            kName, "a batch of {} maps has over 2^31 elements", op.batch.size);
   }
   for (const Frequency to : {kHigh, kLow}) {
     const ConvSum sum = lower(op, to);
     if (!sum.out) continue;
     require(sum.term_count > 0, kName, "no path leads to an output");
-    require(sum.out.channels % kRowMultiple == 0, kName,
-            "output channels must be a multiple of 16");
-    require(sum.out.width * sum.out.channels <= kMaxRowElements, kName, "the output is too wide");
-    require(!sum.residual || same_shape(sum.residual, sum.out), kName,
-            "a shortcut without a kernel must have the output's shape");
+    require_multiple(kName, "output channels", sum.out.channels);
+    require(sum.out.width * sum.out.channels <= kMaxRowElements, kName,
+            "the output is too wide, with {} cells of {} channels", sum.out.width,
+            sum.out.channels);
+    if (sum.residual) {
+      require_shape(kName, "a shortcut without a kernel", sum.residual, sum.out.height,
+                    sum.out.width, sum.out.channels);
+    }
     for (int i = 0; i < sum.term_count; ++i) check_term(sum.terms[i], sum.out);
   }
 }

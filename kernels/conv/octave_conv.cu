@@ -29,11 +29,18 @@ Variant variant() {
 
 // Two stages leave room for more blocks, which is how sm_75 hides its synchronous copies.
 Variant tile_variant(int tile) {
+  constexpr bool kDeepTile = true;
+  constexpr bool kWideTile = false;
   const std::array<Variant, kConvTiles> all = {
-      variant<Tile<true, 1, 1, 2, 4>>(),  variant<Tile<true, 1, 1, 1, 4>>(),
-      variant<Tile<true, 1, 1, 1, 2>>(),  variant<Tile<false, 2, 1, 2, 3>>(),
-      variant<Tile<false, 4, 1, 2, 2>>(), variant<Tile<false, 2, 2, 2, 3>>(),
-      variant<Tile<false, 2, 2, 4, 3>>()};
+      // Tile<deep, warps along the quads, warps along the channels, groups in a warp, stages>
+      variant<Tile<kDeepTile, 1, 1, 2, 4>>(),  // Small maps.
+      variant<Tile<kDeepTile, 1, 1, 1, 4>>(),  // Half the channels, so twice the blocks.
+      variant<Tile<kDeepTile, 1, 1, 1, 2>>(),  // The same in two stages.
+      variant<Tile<kWideTile, 2, 1, 2, 3>>(),  // 32 quads.
+      variant<Tile<kWideTile, 4, 1, 2, 2>>(),  // 64 quads, in two stages.
+      variant<Tile<kWideTile, 2, 2, 2, 3>>(),  // 32 quads with twice the channels,
+      variant<Tile<kWideTile, 2, 2, 4, 3>>(),  // and with four times.
+  };
   return all.at(tile);
 }
 
@@ -197,14 +204,13 @@ Launch tiled(Arguments arguments, int tile) {
 
 std::string shape_name(const Arguments& arguments) {
   const auto sizes = [](const Map& map) {
-    return std::to_string(map.height) + 'x' + std::to_string(map.width) + 'x' +
-           std::to_string(map.channels);
+    return faf::format("{}x{}x{}", map.height, map.width, map.channels);
   };
   std::string name = std::to_string(arguments.batch.size) + (arguments.focus.box ? " focused" : "");
   for (const Output& output : arguments.outputs) {
-    name += ", " + sizes(output.map) + " from";
+    name += faf::format(", {} from", sizes(output.map));
     for (const Term& term : output.terms) {
-      if (term.in) name += ' ' + sizes(term.in) + '*' + std::to_string(term.size);
+      if (term.in) name += faf::format(" {}*{}", sizes(term.in), term.size);
     }
   }
   return name;

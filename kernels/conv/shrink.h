@@ -15,21 +15,23 @@ struct MaxPool {
 // Joins 2 x 2 pixels into one, so that a strided kernel on an image becomes a plain one.
 // Shapes: in [H, W, 4], out [H / 2, W / 2, 16], with the pixels in reading order.
 struct FoldPixels {
+  static constexpr int kChannels = 16;
+
   Batch batch;
   Map in, out;
 };
 
 inline void check(const MaxPool& op) {
-  require(op.in.channels % kRowMultiple == 0 &&
-              same_shape(op.out,
-                         {nullptr, (op.in.height - 1) / 2, (op.in.width - 1) / 2, op.in.channels}),
-          "max-pool", "the output's shape does not follow from the input's");
+  require_multiple("max-pool", "channels", op.in.channels);
+  require_shape("max-pool", "the output", op.out, (op.in.height - 1) / 2, (op.in.width - 1) / 2,
+                op.in.channels);
 }
 
 inline void check(const FoldPixels& op) {
-  require(
-      op.out.channels == 16 && same_shape(op.in, {nullptr, 2 * op.out.height, 2 * op.out.width, 4}),
-      "fold", "the output's shape does not follow from the input's");
+  require_shape("fold", "the input", op.in, 2 * op.out.height, 2 * op.out.width,
+                FoldPixels::kChannels / 4);
+  require_shape("fold", "the output", op.out, op.in.height / 2, op.in.width / 2,
+                FoldPixels::kChannels);
 }
 
 void run(const MaxPool& op, cpu::Context& context);

@@ -14,6 +14,7 @@ namespace faf::ops {
 struct Stem {
   static constexpr int kSize = 7;
   static constexpr int kInputs = 3;
+  static constexpr int kStride = 4;  // Of the convolution and the pooling together.
   static constexpr int kMaxWidth = 2048;
 
   Batch batch;
@@ -24,10 +25,10 @@ struct Stem {
 };
 
 inline void check(const Stem& op) {
-  require(op.out.channels % kRowMultiple == 0, "stem", "output channels must be a multiple of 16");
-  require(same_shape(op.in, {nullptr, 4 * op.out.height, 4 * op.out.width, kImageChannels}), "stem",
-          "the input must be a crop of four times the output's size");
-  require(op.in.width <= Stem::kMaxWidth, "stem", "the input is too wide");
+  require_multiple("stem", "output channels", op.out.channels);
+  require_shape("stem", "the input", op.in, Stem::kStride * op.out.height,
+                Stem::kStride * op.out.width, kImageChannels);
+  require_range("stem", "the input's width", op.in.width, 0, Stem::kMaxWidth);
 }
 
 void run(const Stem& op, cpu::Context& context, cpu::ConvArithmetic arithmetic);

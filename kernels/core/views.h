@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "kernels/core/format.h"
 #include "kernels/core/host_device.h"
 
 namespace faf::ops {
@@ -75,17 +76,33 @@ struct Map {
   }
 };
 
-inline bool same_shape(const Map& a, const Map& b) {
-  return a.height == b.height && a.width == b.width && a.channels == b.channels;
-}
-
 // Row lengths are multiples of this, so that no vector loop needs a tail.
 inline constexpr int kRowMultiple = 16;
 
 FAF_HD constexpr int ceil_div(int a, int b) { return (a + b - 1) / b; }
 
-inline void require(bool holds, const char* op, const char* rule) {
-  if (!holds) throw std::invalid_argument(std::string(op) + ": " + rule);
+// For an op's contract. These throw std::invalid_argument, and allocate only then.
+template <class... Values>
+void require(bool holds, const char* op, fmt::format_string<const Values&...> rule,
+             const Values&... values) {
+  if (!holds) throw std::invalid_argument(faf::format("{}: {}", op, faf::format(rule, values...)));
+}
+
+inline void require_multiple(const char* op, const char* what, int value,
+                             int multiple = kRowMultiple) {
+  require(value % multiple == 0, op, "{} must be a multiple of {}, not {}", what, multiple, value);
+}
+
+inline void require_range(const char* op, const char* what, int value, int low, int high) {
+  require(value >= low && value <= high, op, "{} must be from {} to {}, not {}", what, low, high,
+          value);
+}
+
+inline void require_shape(const char* op, const char* what, const Map& map, int height, int width,
+                          int channels) {
+  require(map.height == height && map.width == width && map.channels == channels, op,
+          "{} must be {} x {} x {}, not {} x {} x {}", what, height, width, channels, map.height,
+          map.width, map.channels);
 }
 
 }  // namespace faf::ops

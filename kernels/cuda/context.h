@@ -17,8 +17,8 @@ namespace faf::ops::cuda {
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the application's next check would find it.
-  throw std::runtime_error(std::string("CUDA could not ") + action + ": " +
-                           cudaGetErrorString(status));
+  throw std::runtime_error(
+      faf::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
 }
 
 // One kernel with its arguments and grid.

@@ -31,13 +31,14 @@ struct Histograms {
 };
 
 inline void check(const Histograms& op) {
+  constexpr int kMaxSide = 64;
   for (int i = 0; i < op.depth_count(); ++i) {
     const auto& [codes, window] = op.depths[i];
-    require(codes.channels % kRowMultiple == 0 && codes.channels <= kMaxCodewords, "histograms",
-            "codewords must be a multiple of 16, up to 256");
-    require(codes.height == codes.width && codes.width - window + 1 == op.shape().side &&
-                codes.width <= 64,
-            "histograms", "the depths must pool to one square, from at most 64 cells a side");
+    const int side = op.shape().side + window - 1;
+    require_multiple("histograms", "codewords", codes.channels);
+    require_range("histograms", "codewords", codes.channels, 0, kMaxCodewords);
+    require_shape("histograms", "a depth's codes", codes, side, side, codes.channels);
+    require_range("histograms", "a depth's side", side, 0, kMaxSide);
   }
 }
 

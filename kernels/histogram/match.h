@@ -217,7 +217,8 @@ class TemplateSearch {
 
 inline void check(const MatchTemplate& op) {
   check_histogram_map(op.grid.shape);
-  require(op.crop_count == 1 || op.crop_count == 3, "template search", "it takes 1 or 3 crops");
+  require(op.crop_count == 1 || op.crop_count == 3, "template search",
+          "it takes 1 or 3 crops, not {}", op.crop_count);
 }
 
 void run(const MatchTemplate& op, cpu::Context& context);

@@ -83,10 +83,9 @@ struct TapCells {
 };
 
 inline void check_histogram_map(const SampleShape& shape) {
-  require(shape.side >= kFilterSide && shape.side <= kMaxSampleSide, "histogram template",
-          "the crop must give from 4 to 24 cells a side");
-  require(shape.channels % 32 == 0 && shape.channels <= 512, "histogram template",
-          "codewords must be a multiple of 32, up to 512");
+  require_range("histogram template", "a map's side", shape.side, kFilterSide, kMaxSampleSide);
+  require_multiple("histogram template", "codewords", shape.channels, 2 * kRowMultiple);
+  require_range("histogram template", "codewords", shape.channels, 0, 512);
 }
 inline void check(const Resemble& op) { check_histogram_map(op.shape); }
 inline void check(const BlendTemplate& op) { check_histogram_map(op.grid.shape); }

@@ -31,9 +31,9 @@ FAF_HD inline float blur_weight(float sigma, int distance) {
 }
 
 inline void check(const Blur& op) {
-  require(same_shape(op.in, op.out) && op.in.channels == kImageChannels &&
-              op.in.width % kRowMultiple == 0,
-          "blur", "input and output must be crops of one size");
+  require_multiple("blur", "the width", op.in.width);
+  for (const Map& map : {op.in, op.out})
+    require_shape("blur", "a crop", map, op.in.height, op.in.width, kImageChannels);
 }
 
 void run(const Blur& op, cpu::Context& context);

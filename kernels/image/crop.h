@@ -89,8 +89,8 @@ inline Region sampled_region(const Affine& window, int side, const Frame& frame)
 }
 
 inline void check(const Crop& op) {
-  require(op.out.channels == kImageChannels, "crop", "the output must have 4 channels");
-  require(op.out.width % kRowMultiple == 0, "crop", "the width must be a multiple of 16");
+  require_shape("crop", "the output", op.out, op.out.height, op.out.width, kImageChannels);
+  require_multiple("crop", "the width", op.out.width);
 }
 
 void run(const Crop& op, cpu::Context& context);

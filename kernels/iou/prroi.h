@@ -12,6 +12,9 @@
 namespace faf::ops {
 
 struct PoolLevel {
+  static constexpr int kMaxBins = 16;
+  static constexpr int kMaxSide = 4096;
+
   Map map;
   int stride = 1;
   int bins = 0;
@@ -96,10 +99,10 @@ FAF_HD inline void climb(const PrRoiGradient& op, int target, int index, const B
 
 inline void check(const PoolLevel (&levels)[2]) {
   for (const PoolLevel& level : levels) {
-    require(level.map.channels % kRowMultiple == 0, "RoI pooling",
-            "channels must be a multiple of 16");
-    require(level.bins <= 16 && level.map.height <= 4096 && level.map.width <= 4096, "RoI pooling",
-            "the limits are 16 bins and 4096 cells a side");
+    require_multiple("RoI pooling", "channels", level.map.channels);
+    require_range("RoI pooling", "bins", level.bins, 0, PoolLevel::kMaxBins);
+    for (const int side : {level.map.height, level.map.width})
+      require_range("RoI pooling", "a map's side", side, 0, PoolLevel::kMaxSide);
   }
 }
 inline void check(const PrRoiPool& op) { check(op.levels); }

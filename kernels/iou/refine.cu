@@ -192,7 +192,8 @@ void launch(const RefineBoxes& op, cuda::Context& context) {
   }
   const int fitting =
       kSharedWords / (arguments.pooled_pitch + arguments.hidden_pitch + arguments.slope_pitch);
-  require(fitting > 0, "box refinement", "a box's values do not fit in shared memory");
+  require(fitting > 0, "box refinement",
+          "a box's pooled values, {} words, do not fit in shared memory", arguments.pooled_pitch);
   const int boxes = op.pool.box_count;
   const int blocks =
       ceil_div(boxes, std::min({ceil_div(boxes * arguments.batch.size, context.multiprocessors()),

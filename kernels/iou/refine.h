@@ -41,8 +41,10 @@ inline void check(const RefineBoxes& op) {
   for_each_part(op, [](const auto& part) { check(part); });
   for (int i = 0; i < 2; ++i) {
     const DenseLayer& layer = op.hidden.layers[i];
-    require(layer.inputs == op.pool.levels[i].box_elements() && layer.outputs % kRowMultiple == 0,
-            "box refinement", "a hidden layer takes a level's bins, and gives a multiple of 16");
+    require(layer.inputs == op.pool.levels[i].box_elements(), "box refinement",
+            "a hidden layer takes {} values, but its level pools {}", layer.inputs,
+            op.pool.levels[i].box_elements());
+    require_multiple("box refinement", "a hidden layer's outputs", layer.outputs);
   }
 }
 

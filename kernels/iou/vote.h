@@ -99,10 +99,11 @@ FAF_HD inline Box tally(const float (&weighted_edges)[4], const float (&weights)
 }
 
 inline void check(const VoteBoxes& op) {
-  require(op.box_count >= 1 && op.box_count <= kMaxVoters, "box voting", "it takes 1 to 32 boxes");
+  require_range("box voting", "boxes", op.box_count, 1, kMaxVoters);
   require(op.predictions_per_box >=
               (op.rule == VoteBoxes::kLearnedGaussians ? kGaussianPredictions : 1),
-          "box voting", "the rule needs more predictions for each box");
+          "box voting", "the rule needs more predictions for each box than {}",
+          op.predictions_per_box);
 }
 
 void run(const VoteBoxes& op, cpu::Context& context);

@@ -46,9 +46,9 @@ struct CgStep {
 
 inline void check(const CgStep& op) {
   for (const Unknowns& part : op.parts) {
-    require(part.count % kRowMultiple == 0, "conjugate gradient",
-            "unknowns must be a multiple of 16");
-    require(part.regulariser > 0, "conjugate gradient", "a regulariser must be positive");
+    require_multiple("conjugate gradient", "unknowns", part.count);
+    require(part.regulariser > 0, "conjugate gradient", "a regulariser must be positive, not {}",
+            part.regulariser);
   }
 }
 

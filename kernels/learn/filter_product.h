@@ -15,6 +15,7 @@ namespace faf::ops {
 
 struct FilterProduct {
   enum Kind { kGradient, kCurvature };
+  static constexpr int kMostPartials = 64;
 
   Batch batch;
   Kind kind;
@@ -26,7 +27,9 @@ struct FilterProduct {
   // The solver's step on `out`, if it has any unknowns. On a GPU it shares the launch.
   CgStep then = {};
 
-  FAF_HD int partial_count() const { return memory.slots < 64 ? memory.slots : 64; }
+  FAF_HD int partial_count() const {
+    return memory.slots < kMostPartials ? memory.slots : kMostPartials;
+  }
 };
 
 // What the scores of one slot send back through the transposed correlation.

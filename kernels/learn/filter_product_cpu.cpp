@@ -59,7 +59,7 @@ void add_slot(const FilterProduct& op, int target, int slot, float* partial) {
   }
   for (int c = 0; c < shape.channels; c += 2 * kLanes) {
     for (int a = 0; a < kFilterSide; a += kTapRows) {
-      add_taps(shape, sample + c, &plane.at(kFilterReach - a, kFilterReach),
+      add_taps(shape, sample + c, &plane.at(kFilterPadding - a, kFilterPadding),
                partial + a * kFilterSide * shape.channels + c);
     }
   }

@@ -16,8 +16,8 @@ struct SampleMemory {
   PerTarget<float> weights;  // [slots]
 };
 
-// What the tracker decides about a sample.
-struct Lesson {
+// Where the target is in a sample, and how much the sample weighs.
+struct SampleLabel {
   Vec2 centre;  // Of the label, in cells.
   float rate;
 };
@@ -28,7 +28,7 @@ struct StoreSample {
   Batch batch;
   SampleMemory memory;
   PerTarget<const Half> sample;
-  PerTarget<const Lesson> lesson;
+  PerTarget<const SampleLabel> sample_label;
   PerTarget<int> newest_slot;  // -1 until a sample has been stored.
   float label_sigma;
   int first_frame_slots;
@@ -45,10 +45,10 @@ FAF_HD inline float label_at(int cell, int side, Vec2 centre, float sigma) {
 template <class Team>
 FAF_HD int admit_sample(const StoreSample& op, int target) {
   float* const weights = op.memory.weights[target];
-  const Lesson lesson = *op.lesson[target];
+  const SampleLabel sample_label = *op.sample_label[target];
   const int newest = *op.newest_slot[target];
-  const float growth = 1 / (1 - lesson.rate);
-  const float new_weight = newest < 0 ? lesson.rate : weights[newest] * growth;
+  const float growth = 1 / (1 - sample_label.rate);
+  const float new_weight = newest < 0 ? sample_label.rate : weights[newest] * growth;
   const float old_factor = newest < 0 ? growth : 1;
 
   Scored lightest = {-INFINITY, op.memory.slots - 1};  // A real slot, even among NaN.
@@ -78,7 +78,7 @@ FAF_HD int admit_sample(const StoreSample& op, int target) {
   const SampleShape shape = op.memory.shape;
   for (int cell = Team::rank(); cell < shape.cells(); cell += Team::size()) {
     op.memory.labels[target][slot * shape.cells() + cell] =
-        label_at(cell, shape.side, lesson.centre, op.label_sigma);
+        label_at(cell, shape.side, sample_label.centre, op.label_sigma);
   }
   if (Team::rank() == 0) *op.newest_slot[target] = slot;
   return slot;
@@ -87,7 +87,7 @@ FAF_HD int admit_sample(const StoreSample& op, int target) {
 inline void check(const StoreSample& op) {
   check(op.memory.shape);
   require(op.first_frame_slots < op.memory.slots, "sample memory",
-          "the first frame fills every slot");
+          "the first frame fills {} of {} slots", op.first_frame_slots, op.memory.slots);
 }
 
 void run(const StoreSample& op, cpu::Context& context);

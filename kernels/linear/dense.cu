@@ -26,9 +26,8 @@ __device__ float total(const WarpSums& sums, int row) {
 // A block makes one output for kRows rows; its threads share out the inputs.
 __global__ void dense_kernel(const __grid_constant__ Dense op) {
   if (!enter(op.batch)) return;
-  const bool second = block_x() >= op.layers[0].outputs;
-  const DenseLayer& layer = op.layers[second ? 1 : 0];
-  const int output = block_x() - (second ? op.layers[0].outputs : 0);
+  const auto [which, output] = LayerTask(block_x(), op.layers[0].outputs);
+  const DenseLayer& layer = op.layers[which];
   const int first_row = block_y() * kRows;
   auto& shared = block_shared<WarpSums>();
 
@@ -59,10 +58,9 @@ __global__ void dense_kernel(const __grid_constant__ Dense op) {
 // A block makes 32 inputs' gradients for kRows rows; its warps share out the outputs.
 __global__ void dense_backward_kernel(const __grid_constant__ DenseBackward op) {
   if (!enter(op.batch)) return;
-  const int first_blocks = ceil_div(op.layers[0].inputs, kWarp);
-  const int which = block_x() < first_blocks ? 0 : 1;
+  const auto [which, block] = LayerTask(block_x(), ceil_div(op.layers[0].inputs, kWarp));
   const DenseLayer& layer = op.layers[which];
-  const int input = (block_x() - which * first_blocks) * kWarp + lane();
+  const int input = block * kWarp + lane();
   const int first_row = block_y() * kRows;
   auto& shared = block_shared<WarpSums>();
 

@@ -36,15 +36,24 @@ struct DenseBackward {
   PerTarget<float> in_gradients[2];
 };
 
+// The first layer's tasks come before the second's.
+struct LayerTask {
+  int layer, index;
+
+  FAF_HD LayerTask(int task, int first_layers_tasks)
+      : layer(task < first_layers_tasks ? 0 : 1), index(task - layer * first_layers_tasks) {}
+};
+
 inline constexpr int kMaxDenseOutputs = 1024;
 inline constexpr int kMaxDenseRows = 1024;
 
 inline void check(const DenseLayer (&layers)[2], int rows) {
-  require(rows <= kMaxDenseRows, "dense layer", "there are over 1024 rows");
+  require_range("dense layer", "rows", rows, 0, kMaxDenseRows);
   for (const DenseLayer& layer : layers) {
-    require(layer.inputs % kRowMultiple == 0, "dense layer", "inputs must be a multiple of 16");
-    require(layer.outputs <= layer.out_pitch, "dense layer", "output rows overlap");
-    require(layer.outputs <= kMaxDenseOutputs, "dense layer", "there are over 1024 outputs");
+    require_multiple("dense layer", "inputs", layer.inputs);
+    require_range("dense layer", "outputs", layer.outputs, 0, kMaxDenseOutputs);
+    require(layer.outputs <= layer.out_pitch, "dense layer",
+            "rows of {} outputs overlap at a pitch of {}", layer.outputs, layer.out_pitch);
   }
 }
 inline void check(const Dense& op) { check(op.layers, op.rows); }

@@ -75,9 +75,9 @@ void run_dense(const Dense& op, cpu::Context& context) {
   const int first_tasks = ceil_div(op.layers[0].outputs, kTaskOutputs);
   const int tasks = first_tasks + ceil_div(op.layers[1].outputs, kTaskOutputs);
   context.for_each(op.batch, tasks, [&](int target, int task, cpu::Scratch) {
-    const int which = task < first_tasks ? 0 : 1;
+    const auto [which, index] = LayerTask(task, first_tasks);
     const DenseLayer& layer = op.layers[which];
-    const int first = (task - which * first_tasks) * kTaskOutputs;
+    const int first = index * kTaskOutputs;
     for (int output = first; output < std::min(first + kTaskOutputs, layer.outputs);
          output += kOutputs) {
       for (int row = 0; row < op.rows; row += kRows) forward_tile(op, layer, target, row, output);
@@ -89,8 +89,8 @@ void run_dense_backward(const DenseBackward& op, cpu::Context& context) {
   const int first_tasks = ceil_div(op.layers[0].inputs, kTaskInputs);
   const int tasks = first_tasks + ceil_div(op.layers[1].inputs, kTaskInputs);
   context.for_each(op.batch, tasks, [&](int target, int task, cpu::Scratch scratch) {
-    const int which = task < first_tasks ? 0 : 1;
-    backward_columns(op, which, target, (task - which * first_tasks) * kTaskInputs, scratch);
+    const auto [which, index] = LayerTask(task, first_tasks);
+    backward_columns(op, which, target, index * kTaskInputs, scratch);
   });
 }
 

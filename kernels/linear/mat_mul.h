@@ -28,9 +28,11 @@ struct MatMul {
 };
 
 inline void check(const MatMul& op) {
-  require(op.a.columns == op.b.rows, "matrix product", "the inner sizes differ");
-  require(op.b.columns % kRowMultiple == 0, "matrix product", "columns must be a multiple of 16");
-  require(op.b.rows * op.b.columns <= 1 << 20, "matrix product", "the right factor is too large");
+  require(op.a.columns == op.b.rows, "matrix product", "the inner sizes are {} and {}",
+          op.a.columns, op.b.rows);
+  require_multiple("matrix product", "columns", op.b.columns);
+  require_range("matrix product", "the right factor's elements", op.b.rows * op.b.columns, 0,
+                1 << 20);
 }
 
 void run(const MatMul& op, cpu::Context& context);

@@ -3,7 +3,7 @@
 
 #include "kernels/image/crop.h"
 #include "kernels/learn/sample_store.h"
-#include "kernels/rules/lookout.h"
+#include "kernels/rules/parameter_table.h"
 #include "kernels/rules/random.h"
 
 namespace faf::ops {
@@ -11,30 +11,55 @@ namespace faf::ops {
 enum class Verdict { kNormal, kHardNegative, kUncertain, kNotFound };
 
 struct TargetRules {
-  int crop_side;
-  int cell_side;        // Crop pixels in a cell of the scores.
-  float search_factor;  // The crop's side over the root of the target's area.
-  float not_found_score, distractor_ratio, hard_negative_ratio;
-  float displacement_limit;  // As a share of half the crop.
-  float learning_rate, hard_negative_rate;
-  int store_interval, train_interval;
-  int proposals;
-  float focus_margin;  // How far past the proposals a box may climb, as a share of the target.
-  float size_rate;     // How much of a change in size is taken at once.
+  FAF_PARAMETERS(FAF_PARAMETER_FIELD)
 
-  float context_margin =
-      0;  // Each side grows by this share of width plus height, for the crop's size.
-
+  // What the tracker adds, as it follows from its network and its method.
+  int cell_side = 0;            // Crop pixels in a cell of the scores.
   float unsearched_pixels = 0;  // Of the crop's side, both borders together.
-  int max_sweeps = 0;           // Tiles a frame. At 0 there is no lookout.
-  float drop_ratio = 0, regain_score = 0, vouching_overlap = 0, recognition_score = 0,
-        lookalike_margin = 0;
-  // The logit of the chance that a box overlaps the target by half.
-  float score_bias = 0, score_per_peak = 0, score_per_overlap = 0, lost_score_bias = 0;
+  float focus_margin = 0;  // How far past the proposals the box may lie, as a share of the target.
+  bool weighs_second_peak = false;  // It can make a frame uncertain, or a hard negative.
 
   int sample_side() const { return crop_side / cell_side; }
   // A quarter of the target's side, in cells.
   float label_sigma() const { return static_cast<float>(sample_side()) / (4 * search_factor); }
+};
+
+// A peak, in the frame. A score of 0 means none.
+struct Detection {
+  Vec2 centre;
+  float score;
+};
+
+// The middle of a crop, where a target would be seen whole, and the crop's two peaks.
+struct SearchedArea {
+  static constexpr float kUsefulShare = 0.7F;  // Of the crop's side.
+
+  Vec2 centre;
+  float side;
+  Detection peaks[2];
+
+  FAF_HD bool covers(Vec2 point) const {
+    return fabsf(point.x - centre.x) < side / 2 && fabsf(point.y - centre.y) < side / 2;
+  }
+};
+
+struct Distractors {
+  static constexpr int kCount = 4;
+
+  Detection known[kCount];
+  int accounted;  // A bit for each one that has been seen in its place since the target was lost.
+};
+
+struct Redetection {
+  int sweeps;  // A gate: the tiles still to look at before this frame's own crop.
+  int lost_frames;
+  float usual_score;    // A running mean, which slowly falls while the target is lost.
+  int surveyed, swept;  // Tiles so far, while tracked and while lost.
+  Vec2 tile_centre;
+  Window window;
+  SearchedArea survey;  // This frame's. It counts once the target has been found elsewhere.
+  Detection lead;       // This frame's best. The frame's own crop is aimed at it.
+  Distractors distractors;
 };
 
 struct TargetState {
@@ -60,9 +85,9 @@ struct TargetState {
 
   Box focus;  // In the crop. The IoU predictor looks nowhere else.
   Box seen;   // In the crop.
-  Lesson lesson;
+  SampleLabel sample_label;
 
-  Lookout lookout;
+  Redetection redetection;
 };
 
 struct Report {
@@ -79,7 +104,9 @@ struct Report {
 
 FAF_HD inline Vec2 crop_middle(int side) { return Vec2{1, 1} * (static_cast<float>(side - 1) / 2); }
 
-FAF_HD inline float reach(const TargetState& state) { return sqrtf(state.size.x * state.size.y); }
+FAF_HD inline float target_side(const TargetState& state) {
+  return sqrtf(state.size.x * state.size.y);
+}
 
 FAF_HD inline Window window_at(Vec2 centre, float scale, const TargetRules& rules) {
   return {{centre - crop_middle(rules.crop_side) * scale, {scale, 0}, {0, scale}}};
@@ -107,7 +134,8 @@ inline TargetState new_target(Vec2 centre, Vec2 size, const TargetRules& rules) 
   state.newest_slot = -1;
   state.centre = centre;
   state.size = size;
-  state.min_size = {fminf(size.x, 4), fminf(size.y, 4)};
+  constexpr float kLeastSide = 4;
+  state.min_size = {fminf(size.x, kLeastSide), fminf(size.y, kLeastSide)};
   // ATOM drops boxes thinner than 6 to 1, which would freeze a target that starts thinner.
   state.max_aspect = fmaxf(6, 1.5F * fmaxf(size.x / size.y, size.y / size.x));
   aim_crop(state, centre, rules);
@@ -115,24 +143,15 @@ inline TargetState new_target(Vec2 centre, Vec2 size, const TargetRules& rules) 
   return state;
 }
 
-// The target is known to be in this box. So it is not lost, nothing there is a lookalike, and the
-// next peaks are not held to the earlier ones.
-inline TargetState moved_target(const TargetState& old, Vec2 centre, Vec2 size,
-                                const TargetRules& rules) {
-  TargetState state = new_target(centre, size, rules);
-  state.frame = old.frame;
-  state.newest_slot = old.newest_slot;
-  state.random = old.random;
-  state.lookout.surveyed = old.lookout.surveyed;
-  state.lookout.lookalikes = old.lookout.lookalikes;
-  state.lookout.lookalikes.accounted = 0;
-  state.lookout.lookalikes.forget_around(centre, reach(state));
-  return state;
-}
-
 FAF_HD inline Report report_of(const TargetState& state, float chance) {
-  return {state.centre,  state.size,         state.peak_score,     chance,
-          state.verdict, state.window.first, state.lookout.sweeps, state.lookout.window.first};
+  return {.centre = state.centre,
+          .size = state.size,
+          .peak_score = state.peak_score,
+          .chance = chance,
+          .verdict = state.verdict,
+          .next_crop = state.window.first,
+          .sweeps = state.redetection.sweeps,
+          .first_tile = state.redetection.window.first};
 }
 
 // The target's displacement from the crop's middle, in crop pixels.

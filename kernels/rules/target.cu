@@ -1,7 +1,6 @@
 // The rules are scalar: one thread for each target.
-#include "kernels/rules/target.h"
-
 #include "kernels/cuda/block.cuh"
+#include "kernels/rules/decisions.h"
 
 namespace faf::ops {
 namespace {

@@ -34,9 +34,9 @@ HWY_NOINLINE void add_columns(SampleShape shape, const Half* sample, const float
   FAF_UNROLL
   for (int i = 0; i < kScores; ++i) sums[i] = splat(0);
   const std::ptrdiff_t channels = shape.channels;
-  for (int a = std::max(kFilterReach - y, 0);
-       a < std::min(shape.side + kFilterReach - y, kFilterSide); ++a) {
-    const Half* const cells = sample + ((y + a - kFilterReach) * shape.side + x) * channels;
+  for (int a = std::max(kFilterPadding - y, 0);
+       a < std::min(shape.side + kFilterPadding - y, kFilterSide); ++a) {
+    const Half* const cells = sample + ((y + a - kFilterPadding) * shape.side + x) * channels;
     for (int c = 0; c < channels; c += kLanes) {
       Floats taps[kFilterSide];
       FAF_UNROLL

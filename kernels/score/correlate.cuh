@@ -77,8 +77,8 @@ __device__ __forceinline__ float score_at(const TapResponses& responses, int sid
   float score = 0;
 #pragma unroll
   for (int tap = 0; tap < kFilterTaps; ++tap) {
-    const int y = row + tap / kFilterSide - kFilterReach;
-    const int x = column + tap % kFilterSide - kFilterReach;
+    const int y = row + tap / kFilterSide - kFilterPadding;
+    const int x = column + tap % kFilterSide - kFilterPadding;
     const float response =
         responses.of[tap][min(max(y, 0), side - 1) * side + min(max(x, 0), side - 1)];
     score += within(y, side) && within(x, side) ? response : 0;

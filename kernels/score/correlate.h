@@ -11,7 +11,7 @@ namespace faf::ops {
 
 inline constexpr int kFilterSide = 4;
 inline constexpr int kFilterTaps = kFilterSide * kFilterSide;
-inline constexpr int kFilterReach = 2;  // Cells above and to the left.
+inline constexpr int kFilterPadding = 2;  // Cells above and to the left.
 // A sample's responses to every tap must fit in a block's shared memory.
 inline constexpr int kMaxSampleSide = 24;
 
@@ -32,9 +32,9 @@ struct Correlate {
 };
 
 inline void check(const SampleShape& shape) {
-  require(shape.side <= kMaxSampleSide, "classifier", "a sample has at most 24 x 24 cells");
+  require_range("classifier", "a sample's side", shape.side, 0, kMaxSampleSide);
   require(shape.channels % kProjectedChannels == 0 && kMaxFeatureChannels % shape.channels == 0,
-          "classifier", "there must be 64, 128 or 256 channels");
+          "classifier", "there must be 64, 128 or 256 channels, not {}", shape.channels);
 }
 inline void check(const Correlate& op) { check(op.shape); }
 

@@ -35,12 +35,12 @@ struct Project {
 };
 
 inline void check(const NormaliseFeatures& op) {
-  require(op.in.channels % kRowMultiple == 0, "normalise", "channels must be a multiple of 16");
+  require_multiple("normalise", "channels", op.in.channels);
 }
 
 inline void check(const Project& op) {
-  require(op.channels % kRowMultiple == 0 && op.channels <= kMaxFeatureChannels, "project",
-          "channels must be a multiple of 16, up to 256");
+  require_multiple("project", "channels", op.channels);
+  require_range("project", "channels", op.channels, 0, kMaxFeatureChannels);
 }
 
 void run(const NormaliseFeatures& op, cpu::Context& context);

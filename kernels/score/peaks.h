@@ -48,9 +48,7 @@ struct MaskedSpan {
   FAF_HD bool holds(int index) const { return index >= first && index < end; }
 };
 
-inline void check(const FindPeaks& op) {
-  require(op.side % kRowMultiple == 0, "peak search", "the side must be a multiple of 16");
-}
+inline void check(const FindPeaks& op) { require_multiple("peak search", "the side", op.side); }
 
 void run(const FindPeaks& op, cpu::Context& context);
 void launch(const FindPeaks& op, cuda::Context& context);

@@ -31,9 +31,14 @@ inline std::vector<float> upsampling_basis(int cells, int side, bool windowed) {
 inline std::array<MatMul, 2> upsample_scores(const Batch& batch, const Matrix& basis,
                                              PerTarget<const float> scores, PerTarget<float> wide,
                                              PerTarget<float> out) {
-  return {
-      MatMul{batch, Matrix::row_major(scores, basis.rows, basis.rows), basis, wide},
-      MatMul{batch, basis.transposed(), Matrix::row_major(wide, basis.rows, basis.columns), out}};
+  return {MatMul{.batch = batch,
+                 .a = Matrix::row_major(scores, basis.rows, basis.rows),
+                 .b = basis,
+                 .c = wide},
+          MatMul{.batch = batch,
+                 .a = basis.transposed(),
+                 .b = Matrix::row_major(wide, basis.rows, basis.columns),
+                 .c = out}};
 }
 
 }  // namespace faf::ops

@@ -50,11 +50,11 @@ std::unique_ptr<Backend> make_cuda_backend(int index, const CudaOptions& options
 // Throws std::runtime_error with the reason if there is no such GPU, or it cannot run the kernels.
 inline Gpu usable_gpu(int index) {
   const GpuList list = list_gpus();
-  const std::string refusal = "cannot use cuda:" + std::to_string(index) + ": ";
+  const std::string refusal = faf::format("cannot use cuda:{}: ", index);
   if (list.gpus.empty()) throw std::runtime_error(refusal + list.why_none);
   if (index < 0 || index >= std::ssize(list.gpus))
-    throw std::runtime_error(refusal +
-                             "the last GPU is cuda:" + std::to_string(list.gpus.size() - 1));
+    throw std::runtime_error(
+        faf::format("{}the last GPU is cuda:{}", refusal, list.gpus.size() - 1));
   const Gpu& gpu = list.gpus[index];
   if (!gpu.obstacle.empty()) throw std::runtime_error(refusal + gpu.name + ' ' + gpu.obstacle);
   return gpu;

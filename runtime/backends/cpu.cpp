@@ -12,8 +12,6 @@ namespace {
 
 using ops::cpu::ConvArithmetic;
 
-constexpr size_t kAlignment = 64;
-
 // Large blocks are mapped, and so cost only the pages that get used: a free slot, an empty part of
 // a sample memory and an idle lane are never touched. calloc would clear memory that it reuses.
 std::shared_ptr<void> zeroed_block(size_t bytes) {
@@ -36,8 +34,8 @@ class CpuBackend final : public Backend {
       : pool_(pool), context_(pool), arithmetic_(arithmetic), shared_(shared) {}
 
   std::string name() const override {
-    return "cpu (" + ops::cpu::instruction_set() +
-           (arithmetic_ == ConvArithmetic::kInt8 ? ", int8)" : ", float)");
+    return faf::format("cpu ({}, {})", ops::cpu::instruction_set(),
+                       arithmetic_ == ConvArithmetic::kInt8 ? "int8" : "float");
   }
   size_t element_bytes() const override { return sizeof(float); }
   int efficient_batch() const override { return 1; }
@@ -54,11 +52,11 @@ class CpuBackend final : public Backend {
 
   void wait() override {}
 
-  void reach(std::span<const Image> images, std::span<const Glance> glances,
-             std::span<ops::Frame> frames) override {
-    for (size_t i = 0; i < glances.size(); ++i) {
-      if (glances[i].region.empty()) continue;
-      const Image& image = images[glances[i].image];
+  void make_readable(std::span<const Image> images, std::span<const SearchRegion> regions,
+                     std::span<ops::Frame> frames) override {
+    for (size_t i = 0; i < regions.size(); ++i) {
+      if (regions[i].pixels.empty()) continue;
+      const Image& image = images[regions[i].image];
       if (image.on_gpu)
         throw std::invalid_argument("the image is in GPU memory, but the tracker runs on the CPU");
       frames[i] = image.frame;

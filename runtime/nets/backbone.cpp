@@ -1,32 +1,75 @@
 #include "runtime/nets/backbone.h"
 
 namespace faf::runtime {
+namespace {
 
-Backbone::Backbone(const LayerLoader& loader) : stem_(loader.conv("backbone.stem", 2)) {
-  for (int layer = 1; layer <= 3; ++layer) {
-    for (int block = 0; block < 2; ++block) {
-      const std::string name =
-          "backbone.layer" + std::to_string(layer) + '.' + std::to_string(block);
-      const int stride = layer > 1 && block == 0 ? 2 : 1;
-      blocks_.push_back({loader.conv(name + ".conv1", stride),
-                         loader.conv(name + ".conv2", 1, name + ".shortcut", stride)});
+struct Stage {
+  int channels, blocks, stride;
+};
+
+constexpr int kStemChannels = 64;
+constexpr Stage kStages[] = {{.channels = 64, .blocks = 2, .stride = 1},
+                             {.channels = 128, .blocks = 2, .stride = 2},
+                             {.channels = 256, .blocks = 2, .stride = 2}};
+
+// Alpha is the low frequency's share.
+Channels split(int channels, double alpha) {
+  if (alpha < 0 || alpha >= 1 || static_cast<int>(alpha * channels) % ops::kRowMultiple != 0) {
+    weights::refuse(
+        "each alpha must split its stage's channels into multiples of {}, but {:g} of {} does not",
+        ops::kRowMultiple, alpha, channels);
+  }
+  const auto low = static_cast<int>(alpha * channels);
+  return {channels - low, low};
+}
+
+}  // namespace
+
+Backbone::Backbone(const LayerLoader& loader)
+    : stem_(loader.conv({.name = "backbone.stem",
+                         .in = {ops::Stem::kInputs},
+                         .out = {kStemChannels},
+                         .size = ops::Stem::kSize})) {
+  const auto alphas = loader.model().field<std::array<double, 3>>("alphas");
+  description_ =
+      faf::format("ResNet-18 with octave shares {:g}/{:g}/{:g}", alphas[0], alphas[1], alphas[2]);
+  FeatureLevel level = {ops::Stem::kStride, stem_.out};
+  for (size_t index = 0; index < std::size(kStages); ++index) {
+    const Stage& stage = kStages[index];
+    const Channels octaves = split(stage.channels, alphas.at(index));
+    for (int block = 0; block < stage.blocks; ++block) {
+      const std::string name = faf::format("backbone.layer{}.{}", index + 1, block);
+      const int stride = block == 0 ? stage.stride : 1;
+      const Channels in = level.channels;
+      // The last block merges the two frequencies.
+      const bool last = index + 1 == std::size(kStages) && block + 1 == stage.blocks;
+      const Channels out = last ? Channels{stage.channels} : octaves;
+      std::optional<ConvShape> shortcut;
+      if (in != out) shortcut = {name + ".shortcut", in, out, /*size=*/1, stride};
+      level = {level.stride * stride, out};
+      blocks_.push_back(
+          {loader.conv({.name = name + ".conv1", .in = in, .out = octaves, .stride = stride}),
+           loader.conv({name + ".conv2", octaves, out}, shortcut), level.stride});
     }
+    levels_ = {levels_[kDeep], level};
   }
 }
 
 Features Backbone::append(const Builder& builder, Activation image) const {
-  const int side = image.maps.high.width;
-  Activation x = builder.pool.take(builder.batch.size, side / 4, stem_.high_channels);
-  builder.plan.add("backbone.stem",
-                   ops::Stem{builder.batch, image.maps.high,
-                             stem_.kernel.paths[ops::kHigh][ops::kHigh], stem_.bias, x.maps.high});
+  Activation x = builder.pool.take(builder.batch.size, image.maps.high.width / ops::Stem::kStride,
+                                   stem_.out.high);
+  builder.plan.add(stem_.name, ops::Stem{.batch = builder.batch,
+                                         .in = image.maps.high,
+                                         .weights = stem_.kernel.paths[ops::kHigh][ops::kHigh],
+                                         .bias = stem_.bias,
+                                         .out = x.maps.high});
   image = {};
-  Activation at8;
+  Activation shallow;
   for (const Block& block : blocks_) {
     x = builder.conv(block.second, builder.conv(block.first, x), x);
-    if (x.maps.high.width == side / 8) at8 = x;
+    if (block.output_stride == levels_[kShallow].stride) shallow = x;
   }
-  return {at8, x};
+  return {shallow, x};
 }
 
 }  // namespace faf::runtime

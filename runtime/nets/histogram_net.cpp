@@ -1,65 +1,87 @@
 #include "runtime/nets/histogram_net.h"
 
+#include "runtime/arguments.h"
 #include "runtime/nets/backbone.h"
 
 namespace faf::runtime {
 namespace {
 
-constexpr int kOctaveWindow = 3;
-
-// What the unpadded layers and the pooling take from a side.
-int lost_cells(const weights::HistogramLayers& layers) {
-  return layers.alexnet ? 12 : kOctaveWindow - 1;
+// The first depth reads the deep map as the shallow one's low frequency.
+Trunk load_octave_trunk(const LayerLoader& loader, int codewords, int depths) {
+  constexpr int kWindow = 3;
+  const Backbone backbone(loader);
+  const auto& [shallow, deep] = backbone.levels();
+  const Channels inputs[] = {{shallow.channels.high, deep.channels.high}, shallow.channels};
+  std::vector<ConvLayer> layers(depths);
+  for (int depth = 0; depth < depths; ++depth) {
+    layers[depth] =
+        loader.conv({faf::format("codewords.{}", depth), inputs[depth], {codewords / depths}});
+    layers[depth].relu = false;
+  }
+  const auto append = [backbone, layers](const Builder& builder, Activation image) {
+    const Features features = backbone.append(builder, std::move(image));
+    const Activation maps[] = {{{features[kShallow].maps.high, features[kDeep].maps.high}, nullptr},
+                               features[kShallow]};
+    Trunk::Codes codes;
+    for (size_t depth = 0; depth < layers.size(); ++depth)
+      codes[depth] = builder.conv(layers[depth], maps[depth]);
+    return codes;
+  };
+  return {.description = backbone.description(),
+          .codewords = codewords,
+          .windows = {kWindow, kWindow},
+          .lost_cells = kWindow - 1,
+          .crop_sides = "96 to 192",
+          .follows_box = true,
+          .append = append};
 }
 
-ops::TapGrid grid_of(const weights::HistogramLayers& layers, int crop_side) {
-  const int side = crop_side / static_cast<int>(ops::TapGrid::kCellPixels) - lost_cells(layers);
-  if (side < ops::kFilterSide || side > ops::kMaxSampleSide) {
-    throw std::invalid_argument("crop_side is " + std::to_string(crop_side) +
-                                ", but this model takes " +
-                                (layers.alexnet ? "128 to 288" : "96 to 192"));
-  }
-  return {crop_side, {side, layers.codewords}, !layers.alexnet};
+Trunk load_trunk(const LayerLoader& loader) {
+  const auto name = loader.model().field<std::string>("trunk");
+  const int codewords = loader.model().width("codewords");
+  const auto depths = loader.model().field<double>("depths");
+  if (name == "alexnet" && codewords == 512 && depths == 2) return load_alexnet(loader);
+  if (name == "octave" && (codewords == 64 || codewords == 128 || codewords == 256) &&
+      (depths == 1 || depths == 2))
+    return load_octave_trunk(loader, codewords, static_cast<int>(depths));
+  weights::refuse(
+      "its trunk or its histogram layers are unknown: {} with {} codewords at {:g} depths",
+      weights::quoted(name), codewords, depths);
 }
 
 }  // namespace
 
-float unsearched_pixels(const weights::HistogramLayers& layers) {
-  return static_cast<float>(lost_cells(layers) + ops::kFilterSide - 1) * ops::TapGrid::kCellPixels;
+HistogramNet::HistogramNet(const LayerLoader& loader)
+    : pixels_(loader.model().pixels()),
+      trunk_(load_trunk(loader)),
+      plain_(!loader.model().field<bool>("histograms")),
+      weights_(loader.vector("resemblance.weights", trunk_.codewords)),
+      logit_(loader.floats("resemblance.logit", {2})) {}
+
+std::string HistogramNet::description() const {
+  return faf::format("{}, {} codewords", trunk_.description, trunk_.codewords);
 }
 
-CodeNet load_octave_codes(const LayerLoader& loader, const weights::HistogramLayers& layers) {
-  std::vector<ConvLayer> codewords;
-  for (int depth = 0; depth < layers.depths; ++depth)
-    codewords.emplace_back(loader.conv("codewords." + std::to_string(depth))).relu = false;
-  return [backbone = Backbone(loader), codewords](const Builder& builder, Activation image) {
-    const Features features = backbone.append(builder, std::move(image));
-    const Activation inputs[] = {{{features.at8.maps.high, features.at16.maps.high}, nullptr},
-                                 features.at8};
-    Codes codes = {{}, {kOctaveWindow, kOctaveWindow}};
-    for (size_t depth = 0; depth < codewords.size(); ++depth)
-      codes.maps[depth] = builder.conv(codewords[depth], inputs[depth]);
-    return codes;
-  };
+ops::TapGrid HistogramNet::grid(int crop_side) const {
+  const int side = crop_side / static_cast<int>(ops::TapGrid::kCellPixels) - trunk_.lost_cells;
+  if (side < ops::kFilterSide || side > ops::kMaxSampleSide)
+    reject("crop_side is {}, but this model takes {}", crop_side, trunk_.crop_sides);
+  return {crop_side, {side, trunk_.codewords}, trunk_.follows_box};
 }
 
-HistogramNet::HistogramNet(const weights::ModelFile& model, Backend& backend, int crop_side)
-    : layers_(model.architecture().histogram.value()), grid_(grid_of(layers_, crop_side)) {
-  const LayerLoader loader(model, backend);
-  codes_ =
-      layers_.alexnet ? load_alexnet_codes(loader, backend) : load_octave_codes(loader, layers_);
-  weights_ = backend.upload(loader.floats("resemblance.weights"));
-  logit_ = loader.floats("resemblance.logit");
+float HistogramNet::unsearched_pixels() const {
+  return static_cast<float>(trunk_.lost_cells + ops::kFilterSide - 1) * ops::TapGrid::kCellPixels;
 }
 
 ops::PerTarget<ops::Half> HistogramNet::append(const Builder& builder, Activation image) const {
-  const Codes codes = codes_(builder, std::move(image));
-  const auto roots = builder.allocate<ops::Half>(grid_.shape.elements());
-  builder.plan.add("histograms", ops::Histograms{builder.batch,
-                                                 {{codes.maps[0].maps.high, codes.windows[0]},
-                                                  {codes.maps[1].maps.high, codes.windows[1]}},
-                                                 roots,
-                                                 layers_.plain});
+  const auto roots = builder.allocate<ops::Half>(grid(image.maps.high.width).shape.elements());
+  const Trunk::Codes codes = trunk_.append(builder, std::move(image));
+  builder.plan.add("histograms",
+                   ops::Histograms{.batch = builder.batch,
+                                   .depths = {{codes[0].maps.high, trunk_.windows[0]},
+                                              {codes[1].maps.high, trunk_.windows[1]}},
+                                   .roots = roots,
+                                   .plain = plain_});
   return roots;
 }
 

@@ -5,26 +5,32 @@
 
 namespace faf::runtime {
 
-// Appends the trunk and the codeword convolutions. The maps stay leased while the result lives.
-struct Codes {
-  std::array<Activation, 2> maps;
-  std::array<int, 2> windows;
+// A network up to its codeword convolutions, whose cells are ops::TapGrid::kCellPixels apart.
+struct Trunk {
+  using Codes = std::array<Activation, 2>;  // One map for each depth.
+
+  std::string description;
+  int codewords;
+  std::array<int, 2> windows;  // The side that each depth is pooled over.
+  int lost_cells;              // What the unpadded layers and the pooling take from a side.
+  const char* crop_sides;
+  bool follows_box;
+  std::function<Codes(const Builder& builder, Activation image)> append;
 };
-using CodeNet = std::function<Codes(const Builder& builder, Activation image)>;
 
-// The octave backbone, with codewords at stride 16 and 8.
-CodeNet load_octave_codes(const LayerLoader& loader, const weights::HistogramLayers& layers);
 // The paper's network.
-CodeNet load_alexnet_codes(const LayerLoader& loader, Backend& backend);
-
-// Of a crop's side: what the network and the template take, where no box can be centred.
-float unsearched_pixels(const weights::HistogramLayers& layers);
+Trunk load_alexnet(const LayerLoader& loader);
 
 class HistogramNet {
  public:
-  HistogramNet(const weights::ModelFile& model, Backend& backend, int crop_side);
+  explicit HistogramNet(const LayerLoader& loader);
 
-  const ops::TapGrid& grid() const { return grid_; }
+  std::string description() const;
+  const weights::PixelStatistics& pixels() const { return pixels_; }
+  // Throws std::invalid_argument for a side that the trunk cannot take.
+  ops::TapGrid grid(int crop_side) const;
+  // Of a crop's side: what the network and the template take, where no box can be centred.
+  float unsearched_pixels() const;
   const float* weights() const { return weights_; }
   float gain() const { return logit_[0]; }
   float bias() const { return logit_[1]; }
@@ -33,9 +39,9 @@ class HistogramNet {
   ops::PerTarget<ops::Half> append(const Builder& builder, Activation image) const;
 
  private:
-  weights::HistogramLayers layers_;
-  ops::TapGrid grid_;
-  CodeNet codes_;
+  weights::PixelStatistics pixels_;
+  Trunk trunk_;
+  bool plain_;
   const float* weights_;
   std::vector<float> logit_;
 };

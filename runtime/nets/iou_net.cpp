@@ -3,14 +3,11 @@
 namespace faf::runtime {
 namespace {
 
-using ops::Matrix;
 using ops::PerTarget;
 
-std::vector<float> diagonal(const std::vector<float>& values) {
-  std::vector<float> matrix(values.size() * values.size());
-  for (size_t i = 0; i < values.size(); ++i) matrix[i * values.size() + i] = values[i];
-  return matrix;
-}
+// The side of the grid that a box is pooled to.
+constexpr Levels<int> kReferenceBins = {3, 1};
+constexpr Levels<int> kTestBins = {5, 3};
 
 ops::DenseLayer connected(ops::DenseLayer layer, PerTarget<const float> in, PerTarget<float> out) {
   layer.in = in;
@@ -20,30 +17,44 @@ ops::DenseLayer connected(ops::DenseLayer layer, PerTarget<const float> in, PerT
 
 }  // namespace
 
-IouNet::Level IouNet::load_level(const LayerLoader& loader, int stride, int bins) {
-  const std::string level = std::to_string(stride);
-  return {stride,
-          bins,
-          loader.conv("iou.reference" + level),
-          loader.conv("iou.test" + level + "a"),
-          loader.conv("iou.test" + level + "b"),
-          loader.dense("iou.modulation" + level),
-          loader.dense("iou.dense" + level)};
+IouNet::IouNet(const LayerLoader& loader, const Levels<FeatureLevel>& features) {
+  const weights::ModelFile& model = loader.model();
+  // Widths and tensors are named by their level's stride.
+  const auto width = [&](const char* part, Depth depth) {
+    return model.width(faf::format("{}{}", part, features[depth].stride));
+  };
+  const auto name = [&](const char* part, Depth depth) {
+    return faf::format("iou.{}{}", part, features[depth].stride);
+  };
+  const int hidden = model.width("hidden");
+  summary_ = loader.dense(
+      name("summary", kShallow),
+      kReferenceBins[kShallow] * kReferenceBins[kShallow] * width("reference", kShallow),
+      width("test", kShallow));
+  predictor_ = loader.dense("iou.predictor", 2 * hidden,
+                            model.field<bool>("gaussians") ? ops::kGaussianPredictions : 1);
+  for (const Depth depth : {kShallow, kDeep}) {
+    const Channels in = features[depth].channels;
+    const int channels = width("test", depth);
+    const int bins = kTestBins[depth];
+    Level& level = levels_[depth];
+    level = {.stride = features[depth].stride,
+             .bins = bins,
+             .reference = loader.conv({name("reference", depth), in, {width("reference", depth)}}),
+             .test_a = loader.conv({name("test", depth) + 'a', in, {channels}}),
+             .test_b = loader.conv({name("test", depth) + 'b', {channels}, {channels}}),
+             .modulation = loader.dense(name("modulation", depth),
+                                        summary_.outputs + width("reference", kDeep), channels),
+             .dense = loader.dense(name("dense", depth), bins * bins * channels, hidden)};
+    level.dense.out_pitch = predictor_.inputs;
+    if (model.field<bool>("template"))
+      level.template_gains = loader.vector(name("template", depth), channels);
+  }
 }
 
-IouNet::IouNet(const LayerLoader& loader, const weights::Architecture& architecture,
-               Backend& backend)
-    : levels_{load_level(loader, 8, weights::kBins8), load_level(loader, 16, weights::kBins16)},
-      summary8_(loader.dense("iou.summary8")),
-      predictor_(loader.dense("iou.predictor")),
-      one_(backend.upload(std::vector<float>{1})) {
-  for (Level& level : levels_) {
-    level.dense.out_pitch = predictor_.inputs;
-    if (architecture.has_template) {
-      level.template_gains =
-          backend.upload(diagonal(loader.floats("iou.template" + std::to_string(level.stride))));
-    }
-  }
+std::string IouNet::description() const {
+  return faf::format("IoU maps of {} and {} channels", levels_[kShallow].test_b.out.high,
+                     levels_[kDeep].test_b.out.high);
 }
 
 Levels<Activation> IouNet::append_test_maps(const Builder& builder, const Features& features,
@@ -53,62 +64,65 @@ Levels<Activation> IouNet::append_test_maps(const Builder& builder, const Featur
         builder.conv(level.test_a, in, {}, {focus, level.stride, level.test_b.kernel.size / 2});
     return builder.conv(level.test_b, first, {}, {focus, level.stride});
   };
-  return {branch(levels_[0], features.at8), branch(levels_[1], features.at16)};
+  return {branch(levels_[kShallow], features[kShallow]), branch(levels_[kDeep], features[kDeep])};
 }
 
 Levels<PerTarget<float>> IouNet::append_channel_factors(const Builder& builder,
                                                         const Features& features,
                                                         PerTarget<const ops::Box> box) const {
-  const Activation map8 = builder.conv(levels_[0].reference, features.at8, {}, {box, 8});
-  const Activation map16 = builder.conv(levels_[1].reference, features.at16, {}, {box, 16});
-  const auto pooled8 = builder.allocate<float>(summary8_.inputs);
-  const auto summary = builder.allocate<float>(levels_[0].modulation.inputs);
-  builder.plan.add(
-      "iou.reference_pool",
-      ops::PrRoiPool{builder.batch,
-                     box,
-                     1,
-                     {{map8.maps.high, 8, weights::kReferenceBins8, {}, pooled8, box},
-                      {map16.maps.high, 16, 1, {}, summary + summary8_.outputs, box}}});
-  builder.plan.add("iou.summary8",
-                   ops::Dense{builder.batch, 1, {connected(summary8_, pooled8, summary), {}}});
-  const Levels<PerTarget<float>> factors = {builder.allocate<float>(levels_[0].modulation.outputs),
-                                            builder.allocate<float>(levels_[1].modulation.outputs)};
-  builder.plan.add("iou.modulation",
-                   ops::Dense{builder.batch,
-                              1,
-                              {connected(levels_[0].modulation, summary, factors[0]),
-                               connected(levels_[1].modulation, summary, factors[1])}});
-  return factors;
+  const auto pooled = builder.allocate<float>(summary_.inputs);
+  const auto summary = builder.allocate<float>(levels_[kShallow].modulation.inputs);
+  const Levels<PerTarget<float>> pooled_to = {pooled, summary + summary_.outputs};
+  ops::PrRoiPool pool = {.batch = builder.batch, .boxes = box, .box_count = 1, .levels = {}};
+  ops::Dense modulate = {.batch = builder.batch, .rows = 1, .layers = {}};
+  Levels<Activation> maps;
+  for (const Depth depth : {kShallow, kDeep}) {
+    const Level& level = levels_[depth];
+    maps[depth] = builder.conv(level.reference, features[depth], {}, {box, level.stride});
+    pool.levels[depth] = {.map = maps[depth].maps.high,
+                          .stride = level.stride,
+                          .bins = kReferenceBins[depth],
+                          .pooled = pooled_to[depth],
+                          .focus = box};
+    modulate.layers[depth] =
+        connected(level.modulation, summary, builder.allocate<float>(level.modulation.outputs));
+  }
+  builder.plan.add("iou.reference_pool", pool);
+  builder.plan.add("iou.summary", ops::Dense{.batch = builder.batch,
+                                             .rows = 1,
+                                             .layers = {connected(summary_, pooled, summary)}});
+  builder.plan.add("iou.modulation", modulate);
+  return {modulate.layers[kShallow].out, modulate.layers[kDeep].out};
 }
 
 void IouNet::append_reference(const Builder& builder, const Features& features,
                               PerTarget<const ops::Box> box,
                               const Levels<PerTarget<float>>& modulation) const {
   const Levels<PerTarget<float>> factors = append_channel_factors(builder, features, box);
-  const bool has_template = levels_[0].template_gains != nullptr;
+  const bool has_template = levels_[kShallow].template_gains != nullptr;
   const Levels<Activation> maps =
       has_template ? append_test_maps(builder, features, box) : Levels<Activation>{};
   for (int i = 0; i < 2; ++i) {
     const Level& level = levels_[i];
-    const int bins = level.bins * level.bins;
-    const int channels = level.modulation.outputs;
-    const Matrix ones = {{one_}, bins, 1, 0, 0};
-    builder.plan.add("iou.repeat_factors",
-                     ops::MatMul{builder.batch, ones, Matrix::row_major(factors[i], 1, channels),
-                                 modulation[i]});
-    if (!has_template) continue;
-    const auto pooled = builder.allocate<float>(level.dense.inputs);
-    builder.plan.add(
-        "iou.template_pool",
-        ops::PrRoiPool{builder.batch,
-                       box,
-                       1,
-                       {{maps[i].maps.high, level.stride, level.bins, {}, pooled, box}, {}}});
-    builder.plan.add("iou.add_template",
-                     ops::MatMul{builder.batch, Matrix::row_major(pooled, bins, channels),
-                                 Matrix::row_major({level.template_gains}, channels, channels),
-                                 modulation[i], true});
+    const auto pooled =
+        has_template ? builder.allocate<float>(level.dense.inputs) : PerTarget<float>{};
+    if (has_template) {
+      const ops::PoolLevel pool = {.map = maps[i].maps.high,
+                                   .stride = level.stride,
+                                   .bins = level.bins,
+                                   .pooled = pooled,
+                                   .focus = box};
+      builder.plan.add(
+          "iou.template_pool",
+          ops::PrRoiPool{.batch = builder.batch, .boxes = box, .box_count = 1, .levels = {pool}});
+    }
+    builder.plan.add("iou.template", ops::ScaleShift{.batch = builder.batch,
+                                                     .rows = level.bins * level.bins,
+                                                     .columns = level.modulation.outputs,
+                                                     .in = pooled,
+                                                     .scales = level.template_gains,
+                                                     .shifts = factors[i],
+                                                     .out = modulation[i]});
   }
 }
 
@@ -123,25 +137,33 @@ ops::RefineBoxes IouNet::append_test(const Builder& builder, const Features& fea
   const Levels<Activation> maps = append_test_maps(builder, features, candidates.focus);
   const auto hidden = rows(predictor_.inputs);
   ops::RefineBoxes op = {
-      .pool = {batch, candidates.boxes, count, {}},
-      .hidden = {batch, count, {}},
-      .predict = {batch,
-                  count,
-                  {connected(predictor_, hidden, rows(predictor_.outputs)), {}},
-                  false},
-      .backward = {batch, count, {}, {}, {}},
-      .climb =
-          {batch, candidates.boxes, count, {}, builder.allocate<ops::Box>(count), ascent.length},
+      .pool = {.batch = batch, .boxes = candidates.boxes, .box_count = count, .levels = {}},
+      .hidden = {.batch = batch, .rows = count, .layers = {}},
+      .predict = {.batch = batch,
+                  .rows = count,
+                  .layers = {connected(predictor_, hidden, rows(predictor_.outputs))},
+                  .relu = false},
+      .backward =
+          {.batch = batch, .rows = count, .layers = {}, .out_gradients = {}, .in_gradients = {}},
+      .climb = {.batch = batch,
+                .boxes = candidates.boxes,
+                .box_count = count,
+                .levels = {},
+                .gradients = builder.allocate<ops::Box>(count),
+                .ascent = ascent.length},
       .steps = ascent.steps,
       .predicts_before_last_step = ascent.predicts_before_last_step};
   for (int i = 0; i < 2; ++i) {
     const Level& level = levels_[i];
-    const int first_hidden = i * levels_[0].dense.outputs;
-    // The pooled values are spent once the hidden layer has read them. Their gradients replace
-    // them.
+    const int first_hidden = i * levels_[kShallow].dense.outputs;
+    // Once the hidden layer has read the pooled values, their gradients replace them.
     const auto pooled = rows(level.dense.inputs);
-    op.pool.levels[i] = {maps[i].maps.high, level.stride, level.bins,
-                         modulation[i],     pooled,       candidates.focus};
+    op.pool.levels[i] = {.map = maps[i].maps.high,
+                         .stride = level.stride,
+                         .bins = level.bins,
+                         .factors = modulation[i],
+                         .pooled = pooled,
+                         .focus = candidates.focus};
     op.hidden.layers[i] = connected(level.dense, pooled, hidden + first_hidden);
     op.backward.layers[i] = op.hidden.layers[i];
     // The predictor's first row gives the IoU.

@@ -2,23 +2,19 @@
 // branch scores boxes on every frame, and gives their gradients.
 #pragma once
 
-#include <array>
-
 #include "runtime/nets/backbone.h"
 
 namespace faf::runtime {
 
-// Arrays of two hold the level at stride 8, then the one at stride 16.
-template <class T>
-using Levels = std::array<T, 2>;
-
 class IouNet {
  public:
-  IouNet(const LayerLoader& loader, const weights::Architecture& architecture, Backend& backend);
+  IouNet(const LayerLoader& loader, const Levels<FeatureLevel>& features);
+
+  std::string description() const;
 
   // The floats of a target's modulation: one factor for each bin and channel.
   Levels<int> modulation_sizes() const {
-    return {levels_[0].dense.inputs, levels_[1].dense.inputs};
+    return {levels_[kShallow].dense.inputs, levels_[kDeep].dense.inputs};
   }
 
   void append_reference(const Builder& builder, const Features& features,
@@ -50,19 +46,16 @@ class IouNet {
     int stride, bins;
     ConvLayer reference, test_a, test_b;
     ops::DenseLayer modulation, dense;
-    const float* template_gains = nullptr;  // As a diagonal matrix.
+    const float* template_gains = nullptr;
   };
-
-  static Level load_level(const LayerLoader& loader, int stride, int bins);
 
   Levels<ops::PerTarget<float>> append_channel_factors(const Builder& builder,
                                                        const Features& features,
                                                        ops::PerTarget<const ops::Box> box) const;
 
-  Levels<Level> levels_;
-  ops::DenseLayer summary8_;
+  Levels<Level> levels_ = {};
+  ops::DenseLayer summary_;  // Of the shallow level's reference.
   ops::DenseLayer predictor_;
-  const float* one_;
 };
 
 }  // namespace faf::runtime

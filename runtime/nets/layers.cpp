@@ -7,94 +7,89 @@
 
 namespace faf::runtime {
 
-std::vector<float> LayerLoader::floats(const std::string& name) const {
-  return floats(name, 0, outputs(name));
-}
-
-std::vector<float> LayerLoader::floats(const std::string& name, int first_output, int count) const {
-  const weights::Tensor& tensor = model_.tensors().at(name);
-  const size_t row_bytes = tensor.bytes.size() / tensor.shape[0];
-  const auto bytes = tensor.bytes.subspan(first_output * row_bytes, count * row_bytes);
-  const bool halves = tensor.type == weights::Tensor::Type::kF16;
-  std::vector<float> values(bytes.size() / (halves ? sizeof(ops::Half) : sizeof(float)));
-  if (halves) {
-    ops::cpu::widen(bytes, values.data());
+std::vector<float> LayerLoader::floats(const std::string& name, const weights::Shape& shape) const {
+  if (backend_ == nullptr) {
+    schema_->emplace(name, shape);
+    return {};
+  }
+  const weights::Tensor& tensor = model_.tensor(name, shape);
+  std::vector<float> values(tensor.bytes.size() / element_bytes(tensor.type));
+  if (tensor.type == weights::Tensor::Type::kF16) {
+    ops::cpu::widen(tensor.bytes, values.data());
   } else {
-    std::memcpy(values.data(), bytes.data(), bytes.size());
+    std::memcpy(values.data(), tensor.bytes.data(), tensor.bytes.size());
   }
   return values;
 }
 
-int LayerLoader::outputs(const std::string& name) const {
-  return model_.tensors().contains(name) ? static_cast<int>(model_.tensors().at(name).shape[0]) : 0;
+const float* LayerLoader::vector(const std::string& name, int length) const {
+  const std::vector<float> values = floats(name, {length});
+  return backend_ ? backend_->upload(values) : nullptr;
 }
 
-ops::OctaveKernel LayerLoader::kernel(const std::string& name, int stride) const {
-  ops::OctaveKernel kernel = {.stride = stride};
+const void* LayerLoader::shared(
+    const std::string& name, const weights::Shape& shape,
+    const std::function<const void*(const std::vector<float>&)>& lay_out) const {
+  if (backend_) return backend_->load_weights(name, [&] { return lay_out(floats(name, shape)); });
+  schema_->emplace(name, shape);
+  return nullptr;
+}
+
+ops::OctaveKernel LayerLoader::kernel(const ConvShape& shape) const {
+  ops::OctaveKernel kernel = {.size = shape.size, .stride = shape.stride};
   for (const ops::Frequency from : {ops::kHigh, ops::kLow}) {
     for (const ops::Frequency to : {ops::kHigh, ops::kLow}) {
-      const std::string path = name + '.' + "hl"[from] + "hl"[to];
-      if (outputs(path) == 0) continue;
-      const weights::Shape& shape = model_.tensors().at(path).shape;
-      kernel.size = static_cast<int>(shape[1]);
-      kernel.paths[from][to] = backend_.load_weights(path, [&] {
-        return backend_.pack(
-            {floats(path), outputs(path), kernel.size, static_cast<int>(shape[3])});
-      });
+      const int inputs = from == ops::kHigh ? shape.in.high : shape.in.low;
+      const int outputs = to == ops::kHigh ? shape.out.high : shape.out.low;
+      if (inputs == 0 || outputs == 0) continue;
+      const auto pack = [&](const std::vector<float>& values) {
+        return backend_->pack({values, outputs, shape.size, inputs});
+      };
+      kernel.paths[from][to] = shared(
+          shape.name + '.' + "hl"[from] + "hl" [to], { outputs, shape.size, shape.size, inputs },
+          pack);
     }
   }
   return kernel;
 }
 
-ConvLayer LayerLoader::conv(const std::string& name, int stride, const std::string& shortcut,
-                            int shortcut_stride) const {
-  std::vector<float> bias = floats(name + ".bias");
-  if (outputs(shortcut + ".bias") > 0) {
-    std::ranges::transform(bias, floats(shortcut + ".bias"), bias.begin(), std::plus());
-  }
-  return {name,
-          kernel(name, stride),
-          kernel(shortcut, shortcut_stride),
-          backend_.upload(bias),
-          outputs(name + ".hh"),
-          outputs(name + ".hl")};
+ConvLayer LayerLoader::conv(const ConvShape& shape,
+                            const std::optional<ConvShape>& shortcut) const {
+  const weights::Shape outputs = {shape.out.high + shape.out.low};
+  std::vector<float> bias = floats(shape.name + ".bias", outputs);
+  if (shortcut)
+    std::ranges::transform(bias, floats(shortcut->name + ".bias", outputs), bias.begin(),
+                           std::plus());
+  return {.name = shape.name,
+          .kernel = kernel(shape),
+          .shortcut = shortcut ? kernel(*shortcut) : ops::OctaveKernel{},
+          .bias = backend_ ? backend_->upload(bias) : nullptr,
+          .out = shape.out};
 }
 
-ops::OctaveKernel LayerLoader::unpadded_kernel(const std::string& name, const Slice& slice) const {
-  const weights::Shape& shape = model_.tensors().at(name + ".weight").shape;
-  const auto size = static_cast<int>(shape[1]);
-  const std::vector<float> rows = floats(name + ".weight", slice.first_output, slice.outputs);
-  std::vector<float> values;
-  for (int i = 0; i < slice.outputs * size * size; ++i) {
-    const auto first = rows.begin() + i * shape[3] + slice.first_input;
-    values.insert(values.end(), first, first + slice.inputs);
-  }
-  return {size, 1, {{backend_.pack({values, slice.outputs, size, slice.inputs})}}, false};
-}
-
-const float* LayerLoader::bias(const std::string& name, const Slice& slice) const {
-  return backend_.upload(floats(name + ".bias", slice.first_output, slice.outputs));
-}
-
-ops::DenseLayer LayerLoader::dense(const std::string& name) const {
-  const int count = outputs(name + ".weight");
-  const void* const weights =
-      backend_.load_weights(name, [&] { return backend_.upload(floats(name + ".weight")); });
-  return {.weights = static_cast<const float*>(weights),
-          .bias = backend_.upload(floats(name + ".bias")),
-          .inputs = static_cast<int>(model_.tensors().at(name + ".weight").shape[1]),
-          .outputs = count,
-          .out_pitch = count};
+ops::DenseLayer LayerLoader::dense(const std::string& name, int inputs, int outputs) const {
+  const auto upload = [&](const std::vector<float>& values) { return backend_->upload(values); };
+  return {.weights = static_cast<const float*>(shared(name + ".weight", {outputs, inputs}, upload)),
+          .bias = vector(name + ".bias", outputs),
+          .inputs = inputs,
+          .outputs = outputs,
+          .out_pitch = outputs};
 }
 
 Activation Builder::crop(ops::PerTarget<const ops::Frame> frames,
                          ops::PerTarget<const ops::Window> windows, int side,
-                         const weights::Architecture& architecture, float zoom) const {
+                         const weights::PixelStatistics& pixels, float zoom) const {
   Activation image = pool.take(batch.size, side, ops::kImageChannels);
-  ops::Crop op = {batch, frames, windows, image.maps.high, {}, {}, zoom};
+  ops::Crop op = {.batch = batch,
+                  .frame = frames,
+                  .window = windows,
+                  .out = image.maps.high,
+                  .gain = {},
+                  .offset = {},
+                  .zoom = zoom};
   for (int c = 0; c < 3; ++c) {
-    op.gain[c] = 1 / (255 * architecture.pixel_std[c]);
-    op.offset[c] = -architecture.pixel_mean[c] / architecture.pixel_std[c];
+    op.gain[c] = 1 / (255 * pixels.deviation[c]);
+    op.offset[c] = -pixels.mean[c] / pixels.deviation[c];
   }
   plan.add("crop", op);
   return image;
@@ -104,7 +99,7 @@ Activation Builder::conv(const ConvLayer& layer, const Activation& in, const Act
                          const ops::Focus& focus) const {
   const int lost_cells = layer.kernel.padded ? 0 : layer.kernel.size - 1;
   Activation out = pool.take(batch.size, (in.maps.high.width - lost_cells) / layer.kernel.stride,
-                             layer.high_channels, layer.low_channels);
+                             layer.out.high, layer.out.low);
   plan.add(layer.name, ops::OctaveConv{.batch = batch,
                                        .in = in.maps,
                                        .kernel = layer.kernel,

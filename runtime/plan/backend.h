@@ -12,6 +12,8 @@
 
 namespace faf::runtime {
 
+inline constexpr int kAlignment = 64;  // Of device memory, in bytes.
+
 // Runs a plan without allocating. It must not outlive its back end.
 using Program = std::function<void()>;
 
@@ -23,9 +25,9 @@ struct Image {
 };
 
 // The part of one of the images that a target is about to read. Empty for a free slot.
-struct Glance {
+struct SearchRegion {
   int image = 0;
-  ops::Region region = {};
+  ops::Region pixels = {};
 };
 
 // Starts the upload of a whole frame, from any one thread. The copy lasts until the next call.
@@ -52,16 +54,16 @@ class Backend {
   // How many crops it takes to keep the device busy.
   virtual int efficient_batch() const = 0;
 
-  // Zeroed, aligned to 64 bytes, and freed with the back end.
+  // Zeroed, aligned, and freed with the back end.
   virtual std::byte* allocate_bytes(size_t bytes) = 0;
   // The same, but the host may read and write it while the device is idle.
   virtual std::byte* allocate_visible_bytes(size_t bytes) = 0;
   // In any direction. Host memory must stay as it is until the next wait.
   virtual void copy_bytes(void* to, const void* from, size_t bytes) = 0;
   virtual void wait() = 0;
-  // Fills in a frame that the device can read for each glance, valid until the next call.
-  virtual void reach(std::span<const Image> images, std::span<const Glance> glances,
-                     std::span<ops::Frame> frames) = 0;
+  // Fills in a frame that the device can read for each region, valid until the next call.
+  virtual void make_readable(std::span<const Image> images, std::span<const SearchRegion> regions,
+                             std::span<ops::Frame> frames) = 0;
   // Null if the device reads host memory.
   virtual std::unique_ptr<Preloader> make_preloader() = 0;
 

@@ -11,8 +11,7 @@ namespace faf::runtime {
 
 struct Activation {
   ops::Octaves maps;
-  std::shared_ptr<const void>
-      lease;  // The memory is this map's for as long as a copy of this lives.
+  std::shared_ptr<const void> lease;  // The memory is this map's while a copy of this lives.
 };
 
 class MapPool {

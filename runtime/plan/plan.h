@@ -21,6 +21,7 @@
 #include "kernels/learn/sample_store.h"
 #include "kernels/linear/dense.h"
 #include "kernels/linear/mat_mul.h"
+#include "kernels/linear/scale_shift.h"
 #include "kernels/rules/target.h"
 #include "kernels/score/correlate.h"
 #include "kernels/score/features.h"
@@ -28,12 +29,12 @@
 
 namespace faf::runtime {
 
-using Op = std::variant<ops::Crop, ops::Blur, ops::Stem, ops::OctaveConv, ops::NormaliseFeatures,
-                        ops::Project, ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise,
-                        ops::PrRoiPool, ops::PrRoiGradient, ops::Dense, ops::DenseBackward,
-                        ops::RefineBoxes, ops::VoteBoxes, ops::Conclude, ops::StoreSample,
-                        ops::FilterProduct, ops::CgStep, ops::Sweep, ops::MaxPool, ops::FoldPixels,
-                        ops::Histograms, ops::Resemble, ops::MatchTemplate, ops::BlendTemplate>;
+using Op = std::variant<
+    ops::Crop, ops::Blur, ops::Stem, ops::OctaveConv, ops::NormaliseFeatures, ops::Project,
+    ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise, ops::PrRoiPool, ops::PrRoiGradient,
+    ops::Dense, ops::DenseBackward, ops::RefineBoxes, ops::VoteBoxes, ops::Conclude,
+    ops::StoreSample, ops::FilterProduct, ops::CgStep, ops::Sweep, ops::MaxPool, ops::FoldPixels,
+    ops::Histograms, ops::Resemble, ops::MatchTemplate, ops::BlendTemplate, ops::ScaleShift>;
 
 struct Step {
   std::string name;

@@ -12,7 +12,8 @@ namespace faf::runtime {
 
 // Calls visit(name, value, low, high) for each. The ranges hold whatever a track can reach, and
 // nothing that a kernel could not take. What follows from the box is kept too, as a device may
-// round it in its own way.
+// round it in its own way. A scalar that a state may lack, as older ones lack a new one, passes a
+// fifth argument: the value that such a state implies.
 template <class Visit>
 void for_each_scalar(ops::TargetState& target, const Parameters& parameters, const Visit& visit) {
   constexpr float kFar = 1e9F;
@@ -34,19 +35,20 @@ void for_each_scalar(ops::TargetState& target, const Parameters& parameters, con
   pair("crop.origin", target.window.first.origin, -kFar);
   pair("crop.target_size", target.size_in_crop, 0);
 
-  ops::Lookout& lookout = target.lookout;
-  visit("lookout.sweeps", lookout.sweeps, 0, parameters.max_sweeps);
-  visit("lookout.lost_frames", lookout.lost_frames, 0, 2);
-  visit("lookout.usual_score", lookout.usual_score, -kAny, kAny);
-  visit("lookout.surveyed", lookout.surveyed, 0, kMostTiles);
-  visit("lookout.swept", lookout.swept, 0, kMostTiles);
-  pair("lookout.tile_centre", lookout.tile_centre, -kFar);
-  pair("lookout.tile_origin", lookout.window.first.origin, -kFar);
-  visit("lookout.accounted", lookout.lookalikes.accounted, 0, 15);
-  for (int i = 0; i < 4; ++i) {
-    const std::string name = "lookalike" + std::to_string(i);
-    pair(name, lookout.lookalikes.known[i].centre, -kFar);
-    visit(name + ".score", lookout.lookalikes.known[i].score, -kAny, kAny);
+  ops::Redetection& redetection = target.redetection;
+  visit("lookout.sweeps", redetection.sweeps, 0, parameters.max_sweeps);
+  visit("lookout.lost_frames", redetection.lost_frames, 0, 2);
+  visit("lookout.usual_score", redetection.usual_score, -kAny, kAny);
+  visit("lookout.surveyed", redetection.surveyed, 0, kMostTiles, /*implied=*/0);
+  visit("lookout.swept", redetection.swept, 0, kMostTiles, /*implied=*/0);
+  pair("lookout.tile_centre", redetection.tile_centre, -kFar);
+  pair("lookout.tile_origin", redetection.window.first.origin, -kFar);
+  visit("lookout.accounted", redetection.distractors.accounted, 0,
+        (1 << ops::Distractors::kCount) - 1);
+  for (int i = 0; i < ops::Distractors::kCount; ++i) {
+    const std::string name = faf::format("lookalike{}", i);
+    pair(name, redetection.distractors.known[i].centre, -kFar);
+    visit(name + ".score", redetection.distractors.known[i].score, -kAny, kAny);
   }
 }
 
@@ -54,8 +56,9 @@ void for_each_scalar(ops::TargetState& target, const Parameters& parameters, con
 inline void complete_scalars(ops::TargetState& target) {
   target.active = 1;
   target.crop_centre = target.centre;
-  target.verdict = target.lookout.lost_frames > 0 ? ops::Verdict::kNotFound : ops::Verdict::kNormal;
-  for (ops::Window* const window : {&target.window, &target.lookout.window})
+  target.verdict =
+      target.redetection.lost_frames > 0 ? ops::Verdict::kNotFound : ops::Verdict::kNormal;
+  for (ops::Window* const window : {&target.window, &target.redetection.window})
     *window = {{window->first.origin, {target.crop_scale, 0}, {0, target.crop_scale}}};
 }
 

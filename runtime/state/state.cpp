@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <iomanip>
-#include <sstream>
 
+#include "runtime/arguments.h"
+#include "runtime/parameter_rows.h"
 #include "runtime/replace_file.h"
 #include "runtime/state/state_file.h"
 #include "runtime/tracker_parts.h"
@@ -15,31 +15,17 @@ namespace {
 
 using runtime::LearnedArray;
 using runtime::StateFile;
+using weights::naming;
+using weights::refuse;
 using Block = std::vector<std::byte>;
-
-// What was learned has its shape or its scale from these.
-constexpr std::string_view kBindingParameters[] = {"crop_side",         "search_factor",
-                                                   "context_margin",    "memory_slots",
-                                                   "augmented_samples", "fused_samples"};
-
-template <class Action>
-auto naming(const std::string& name, const Action& action) {
-  try {
-    return action();
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(name + ": " + error.what());
-  }
-}
 
 std::string name_of(const std::filesystem::path& path) { return "state " + path.string(); }
 
 void check_parameters(const Parameters& saved, const Parameters& own) {
-  for (const std::string_view name : kBindingParameters) {
-    if (saved.get(name) == own.get(name)) continue;
-    std::ostringstream message;
-    message << "it was saved with " << name << " at " << saved.get(name) << ", but the tracker has "
-            << own.get(name);
-    throw std::runtime_error(message.str());
+  for (const runtime::ParameterRow& row : runtime::parameters_of(own.tracker)) {
+    if (!row.binding || saved.get(row.name) == own.get(row.name)) continue;
+    refuse("it was saved with {} at {:g}, but the tracker has {:g}", row.name, saved.get(row.name),
+           own.get(row.name));
   }
 }
 
@@ -50,8 +36,7 @@ std::vector<size_t> row_offsets(const LearnedArray& array, const Block& block) {
   for (int slot = 0; slot < array.slots; ++slot) {
     float weight = 0;
     std::memcpy(&weight, &block[array.weights_offset + slot * sizeof weight], sizeof weight);
-    if (!(weight >= 0 && weight <= 2))
-      throw std::runtime_error("a sample's weight is out of range");
+    if (!(weight >= 0 && weight <= 2)) refuse("a sample's weight, {}, is out of range", weight);
     if (weight > 0) offsets.push_back(array.offset + slot * array.row_bytes());
   }
   return offsets;
@@ -66,7 +51,8 @@ void put(Block& block, size_t offset, std::span<const std::byte> bytes) {
 std::vector<Block> blocks_of(const StateFile& file, const runtime::Algorithm& algorithm) {
   std::vector<Block> blocks;
   for (ops::TargetState target : file.targets()) {
-    target.lookout.sweeps = std::min(target.lookout.sweeps, algorithm.parameters().max_sweeps);
+    target.redetection.sweeps =
+        std::min(target.redetection.sweeps, algorithm.parameters().max_sweeps);
     put(blocks.emplace_back(), 0, std::as_bytes(std::span(&target, 1)));
   }
   for (const LearnedArray& array : algorithm.learned_arrays()) {
@@ -87,12 +73,10 @@ std::vector<Block> blocks_of(const StateFile& file, const runtime::Algorithm& al
 // Of the architecture and the tensors, in whatever order the file has them.
 std::string fingerprint_of(const weights::ModelFile& model) {
   const auto text = [](const std::string& value) { return std::as_bytes(std::span(value)); };
-  uint32_t sum = runtime::checksum(text(model.metadata().at("architecture")));
+  uint32_t sum = runtime::checksum(text(model.entry("architecture")));
   for (const auto& [name, tensor] : model.tensors())
     sum = runtime::checksum(tensor.bytes, runtime::checksum(text(name), sum));
-  std::ostringstream digits;
-  digits << std::hex << std::setw(8) << std::setfill('0') << sum;
-  return digits.str();
+  return faf::format("{:08x}", sum);
 }
 
 }  // namespace
@@ -125,8 +109,7 @@ std::string State::note() const { return file_->note(); }
 
 State Tracker::save(std::span<const int> targets, std::string_view note) const {
   if (targets.empty() || targets.size() > kMaxTargets)
-    throw std::invalid_argument("a state holds from 1 to " + std::to_string(kMaxTargets) +
-                                " targets");
+    runtime::reject("a state holds from 1 to {} targets, not {}", kMaxTargets, targets.size());
   const runtime::Algorithm& algorithm = *parts_->algorithm;
   runtime::StateWriter writer(parts_->model.fingerprint(), algorithm.parameters());
   for (const int target : targets) {
@@ -152,9 +135,9 @@ std::vector<int> Tracker::restore(const State& state, int video) {
   parts_->require_room(state.targets(), video);
   const std::vector<Block> blocks = naming(file.name(), [&] {
     if (file.model_fingerprint() != parts_->model.fingerprint()) {
-      throw std::runtime_error("it was saved with another model: its fingerprint is " +
-                               weights::quoted(file.model_fingerprint()) + ", not " +
-                               weights::quoted(parts_->model.fingerprint()));
+      refuse("it was saved with another model: its fingerprint is {}, not {}",
+             weights::quoted(file.model_fingerprint()),
+             weights::quoted(parts_->model.fingerprint()));
     }
     check_parameters(file.parameters(), algorithm.parameters());
     return blocks_of(file, algorithm);

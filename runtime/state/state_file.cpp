@@ -5,17 +5,20 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "faf/tracker.h"
+#include "runtime/arguments.h"
+#include "runtime/parameter_rows.h"
 #include "runtime/state/scalars.h"
+#include "runtime/trackers/kinds.h"
 
 namespace faf::runtime {
 namespace {
 
 using weights::quoted;
+using weights::refuse;
 using Type = weights::Tensor::Type;
 
 constexpr const char* kFormatKey = "faftrack_state";
-constexpr const char* kFormat = "1";
+constexpr int kFormat = 1;
 constexpr const char* kNotAState = "not a faftrack state";
 constexpr int kMaxMegabytes = 4096;
 constexpr size_t kMaxNoteBytes = 1U << 20U;
@@ -45,35 +48,28 @@ StateFile::StateFile(std::vector<std::byte> bytes, std::string name)
 }
 
 const std::string& StateFile::entry(const std::string& key) const {
-  const auto found = file_.metadata.find(key);
-  if (found != file_.metadata.end()) return found->second;
-  throw std::runtime_error(std::string(kNotAState) + ": its metadata has no " + quoted(key));
+  return weights::expect_entry(file_, key, kNotAState);
 }
 
 void StateFile::check_container() const {
-  if (entry(kFormatKey) != kFormat) {
-    throw std::runtime_error("it has format version " + quoted(entry(kFormatKey)) +
-                             ", but this release reads " + kFormat);
-  }
+  weights::check_version(entry(kFormatKey), kFormat);
   const uint32_t expected = checksum(bytes().first(bytes_.size() - kChecksumBytes));
   if (std::memcmp(&expected, bytes().last(kChecksumBytes).data(), kChecksumBytes) != 0)
-    throw std::runtime_error("its checksum is wrong, so it was altered or damaged");
+    refuse("its checksum is wrong, so it was altered or damaged");
   for (const auto& [name, tensor] : file_.tensors) weights::check_finite(name, tensor);
 }
 
+// A parameter that the state lacks was added since, and one that the table lacks was removed.
 Parameters StateFile::read_parameters() const {
-  const std::string& tracker = entry("tracker");
-  if (tracker != "faf" && tracker != "histogram")
-    throw std::runtime_error("it is for the unknown tracker " + quoted(tracker));
-  Parameters parameters = {.for_histograms = tracker == "histogram"};
+  Parameters parameters = {.tracker = kind_in_file(entry("tracker")).name};
   try {
-    auto values = nlohmann::json::parse(entry("parameters"));
-    for (const auto& [name, unused] : parameters.values())
-      parameters.set(name, values.at(std::string(name)));
+    const auto values = nlohmann::json::parse(entry("parameters"));
+    for (const ParameterRow& row : parameters_of(parameters.tracker))
+      parameters.set(row.name, values.value(std::string(row.name), double{row.implied}));
   } catch (const nlohmann::json::exception& error) {
-    throw std::runtime_error("its parameters are unreadable: " + quoted(error.what()));
+    refuse("its parameters are unreadable: {}", quoted(error.what()));
   } catch (const std::invalid_argument& error) {
-    throw std::runtime_error(std::string("its parameter ") + error.what());
+    refuse("its parameter {}", error.what());
   }
   return parameters;
 }
@@ -83,16 +79,19 @@ std::vector<ops::TargetState> StateFile::read_targets() const {
   const size_t count =
       frames == file_.tensors.end() ? 0 : frames->second.bytes.size() / sizeof(int);
   if (count < 1 || count > kMaxTargets)
-    throw std::runtime_error("it must hold from 1 to " + std::to_string(kMaxTargets) + " targets");
+    refuse("it must hold from 1 to {} targets, not {}", kMaxTargets, count);
   std::vector<ops::TargetState> targets(count);
   for (size_t i = 0; i < count; ++i) {
-    const auto read = [&]<class T>(const std::string& name, T& value, T low, T high) {
+    const auto read = [&]<class T>(const std::string& name, T& value, T low, T high,
+                                   std::optional<std::type_identity_t<T>> implied = {}) {
+      if (implied && !file_.tensors.contains(name)) {
+        value = *implied;
+        return;
+      }
       const auto column = tensor(name, type_of(value), {std::ssize(targets)});
       std::memcpy(&value, &column[i * sizeof value], sizeof value);
-      if (value < low || value > high) {
-        throw std::runtime_error("tensor " + quoted(name) + " holds " + std::to_string(value) +
-                                 ", which is out of range");
-      }
+      if (value < low || value > high)
+        refuse("tensor {} holds {}, which is out of range", quoted(name), value);
     };
     for_each_scalar(targets[i], parameters_, read);
     complete_scalars(targets[i]);
@@ -103,8 +102,7 @@ std::vector<ops::TargetState> StateFile::read_targets() const {
 std::span<const std::byte> StateFile::tensor(const std::string& name, Type type,
                                              const weights::Shape& shape) const {
   const weights::Tensor& found = weights::expect_tensor(file_, name, shape);
-  if (found.type != type)
-    throw std::runtime_error("tensor " + quoted(name) + " has the wrong type");
+  if (found.type != type) refuse("tensor {} has the wrong type", quoted(name));
   return found.bytes;
 }
 
@@ -115,7 +113,7 @@ std::string StateFile::note() const {
 }
 
 void StateWriter::add_scalars(ops::TargetState target) {
-  for_each_scalar(target, parameters_, [&](const std::string& name, auto value, auto, auto) {
+  for_each_scalar(target, parameters_, [&](const std::string& name, auto value, auto...) {
     add_row(name, type_of(value), {}, std::as_bytes(std::span(&value, 1)));
   });
 }
@@ -125,7 +123,7 @@ void StateWriter::add_row(const std::string& name, Type type, const weights::Sha
   // The note and the header have a megabyte each.
   total_bytes_ += row.size();
   if (total_bytes_ > size_t{kMaxMegabytes - 2} << 20U)
-    throw std::invalid_argument("the state would be over the limit of 4096 MB; save fewer targets");
+    reject("the state would be over the limit of {} MB; save fewer targets", kMaxMegabytes);
   const auto [at, is_new] = tensors_.try_emplace(name, Rows{type, shape, {}});
   Rows& rows = at->second;
   if (is_new) rows.shape.insert(rows.shape.begin(), 0);
@@ -134,8 +132,7 @@ void StateWriter::add_row(const std::string& name, Type type, const weights::Sha
 }
 
 std::vector<std::byte> StateWriter::finish(std::string_view note) const {
-  if (note.size() > kMaxNoteBytes)
-    throw std::invalid_argument("the note is over the limit of 1 MB");
+  if (note.size() > kMaxNoteBytes) reject("the note is over the limit of 1 MB");
   std::vector<std::pair<std::string, weights::Tensor>> tensors;
   for (const auto& [name, rows] : tensors_)
     tensors.push_back({name, {rows.type, rows.shape, rows.bytes}});
@@ -147,8 +144,8 @@ std::vector<std::byte> StateWriter::finish(std::string_view note) const {
   nlohmann::json values;
   for (const auto& [name, value] : parameters_.values()) values[std::string(name)] = value;
   std::vector<std::byte> bytes =
-      weights::write_safetensors({{kFormatKey, kFormat},
-                                  {"tracker", parameters_.for_histograms ? "histogram" : "faf"},
+      weights::write_safetensors({{kFormatKey, std::to_string(kFormat)},
+                                  {"tracker", std::string(parameters_.tracker)},
                                   {"model", model_fingerprint_},
                                   {"parameters", values.dump()}},
                                  std::move(tensors));

@@ -1,57 +1,26 @@
 #include "runtime/trackers/algorithm.h"
 
-#include "runtime/nets/backbone.h"
-
 namespace faf::runtime {
-namespace {
 
 using ops::TargetState;
 
-// Generous: an edge seldom climbs by this share of the target in one step.
-constexpr float kClimbPerStep = 0.1F;
-
-ops::TargetRules rules_from(const Parameters& p, float unsearched_pixels) {
-  return {.crop_side = p.crop_side,
-          .cell_side = kFeatureStride,
-          .search_factor = p.search_factor,
-          .not_found_score = p.not_found_score,
-          .distractor_ratio = p.distractor_ratio,
-          .hard_negative_ratio = p.hard_negative_ratio,
-          .displacement_limit = p.displacement_limit,
-          .learning_rate = p.learning_rate,
-          .hard_negative_rate = p.hard_negative_rate,
-          .store_interval = p.store_interval,
-          .train_interval = p.train_interval,
-          .proposals = p.proposals,
-          .focus_margin = kClimbPerStep * p.ascent_length * static_cast<float>(p.ascent_steps),
-          .size_rate = p.size_rate,
-          .context_margin = p.context_margin,
-          .unsearched_pixels = unsearched_pixels,
-          .max_sweeps = p.max_sweeps,
-          .drop_ratio = p.drop_ratio,
-          .regain_score = p.regain_score,
-          .vouching_overlap = p.vouching_overlap,
-          .recognition_score = p.recognition_score,
-          .lookalike_margin = p.lookalike_margin,
-          .score_bias = p.score_bias,
-          .score_per_peak = p.score_per_peak,
-          .score_per_overlap = p.score_per_overlap,
-          .lost_score_bias = p.lost_score_bias};
+ops::TargetRules rules_with(const Parameters& parameters) {
+#define FAF_SAME_VALUE(TRACKER, TYPE, NAME, ...) .NAME = parameters.NAME,
+  return {FAF_PARAMETERS(FAF_SAME_VALUE)};
 }
 
-}  // namespace
-
-Algorithm::Algorithm(Backend& backend, const Parameters& parameters, int slots, Optics optics)
+Algorithm::Algorithm(Backend& backend, const Parameters& parameters, const ops::TargetRules& rules,
+                     int slots, float widest_zoom)
     : backend_(backend),
       parameters_(parameters),
-      rules_(rules_from(parameters, optics.unsearched_pixels)),
+      rules_(rules),
       frames_(backend.allocate_each<ops::Frame>(slots)),
       reports_(ops::packed(reinterpret_cast<ops::Report*>(
                                backend.allocate_visible_bytes(slots * sizeof(ops::Report))),
                            1)),
-      widest_zoom_(optics.widest_zoom),
+      widest_zoom_(widest_zoom),
       videos_(slots),
-      glances_(slots),
+      regions_(slots),
       host_frames_(slots) {}
 
 void Algorithm::compile(const Plan& first_frame, ops::PerTarget<std::byte> staging,
@@ -74,12 +43,17 @@ void Algorithm::compile(const Plan& first_frame, ops::PerTarget<std::byte> stagi
   };
   frame_program_ = compile_for(scalars().field(&TargetState::active), &Algorithm::append_frame);
   if (rules_.max_sweeps == 0) return;
-  sweep_program_ = compile_for(lookouts().field(&ops::Lookout::sweeps), &Algorithm::append_sweep);
+  sweep_program_ =
+      compile_for(redetections().field(&ops::Redetection::sweeps), &Algorithm::append_sweep);
 }
 
 void Algorithm::append_sweep(const Builder& builder) const {
-  const auto peaks = append_peaks(builder, lookouts().field(&ops::Lookout::window));
-  builder.plan.add("sweep", ops::Sweep{builder.batch, rules_, scalars(), frames_, peaks});
+  const auto peaks = append_peaks(builder, redetections().field(&ops::Redetection::window));
+  builder.plan.add("sweep", ops::Sweep{.batch = builder.batch,
+                                       .rules = rules_,
+                                       .state = scalars(),
+                                       .frame = frames_,
+                                       .peaks = peaks});
 }
 
 void Algorithm::start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size) {
@@ -102,9 +76,9 @@ void Algorithm::move(int slot, ops::Vec2 centre, ops::Vec2 size) {
   *reports_[slot] = report_of(target, 1);
 }
 
-void Algorithm::reach_first_frame(const Image& image, const ops::Region& region) {
-  const Glance glance = {0, region};
-  backend_.reach({&image, 1}, {&glance, 1}, {host_frames_.data(), 1});
+void Algorithm::read_first_frame(const Image& image, const ops::Region& region) {
+  const SearchRegion search = {0, region};
+  backend_.make_readable({&image, 1}, {&search, 1}, {host_frames_.data(), 1});
   backend_.copy(frames_[0], host_frames_.data());
 }
 
@@ -122,7 +96,8 @@ std::vector<std::byte> Algorithm::save(int slot) const {
 }
 
 void Algorithm::restore(int slot, int video, std::span<const std::byte> saved) {
-  ops::require(std::ssize(saved) <= blocks_.stride_bytes, "restore", "the block is too large");
+  ops::require(std::ssize(saved) <= blocks_.stride_bytes, "restore",
+               "a block of {} bytes is too large", saved.size());
   backend_.copy(blocks_[slot], saved.data(), saved.size());
   TargetState target = {};
   backend_.download(&target, scalars()[slot]);
@@ -148,10 +123,11 @@ void Algorithm::step(std::span<const Image> images) {
   int sweeps = 0;
   for (int slot = 0; slot < std::ssize(videos_); ++slot) {
     const std::optional<int> video = videos_[slot];
-    glances_[slot] = video ? Glance{*video, next_region(slot, images[*video])} : Glance{};
+    regions_[slot] =
+        video ? SearchRegion{*video, next_region(slot, images[*video])} : SearchRegion{};
     if (video) sweeps = std::max(sweeps, reports_[slot]->sweeps);
   }
-  backend_.reach(images, glances_, host_frames_);
+  backend_.make_readable(images, regions_, host_frames_);
   backend_.copy(frames_[0], host_frames_.data(), host_frames_.size());
   for (int i = 0; i < sweeps; ++i) sweep_program_();
   frame_program_();

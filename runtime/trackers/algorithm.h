@@ -4,6 +4,7 @@
 // plan serves every slot.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -52,15 +53,16 @@ class Algorithm {
   void step(std::span<const Image> images);
   // Waits for the step. One report for each slot, in use or not.
   std::span<const ops::Report> reports();
+  int free_slots() const {
+    return static_cast<int>(std::ranges::count(videos_, std::optional<int>()));
+  }
   // Of a slot in use.
   std::optional<int> video_of(int slot) const { return videos_[slot]; }
 
  protected:
-  struct Optics {
-    float widest_zoom;  // No crop spans more than this many times its window.
-    float unsearched_pixels;
-  };
-  Algorithm(Backend& backend, const Parameters& parameters, int slots, Optics optics = {1, 0});
+  // No crop spans more than `widest_zoom` times its window.
+  Algorithm(Backend& backend, const Parameters& parameters, const ops::TargetRules& rules,
+            int slots, float widest_zoom = 1);
 
   // Enqueues what the first frame's plan needs, besides the target's scalars.
   virtual void prepare_first_frame(const Image& image, ops::TargetState& target) = 0;
@@ -73,7 +75,7 @@ class Algorithm {
   void compile(const Plan& first_frame, ops::PerTarget<std::byte> staging,
                ops::PerTarget<std::byte> blocks, MapPool pool);
   // Makes this part of a first frame readable as frames_[0].
-  void reach_first_frame(const Image& image, const ops::Region& region);
+  void read_first_frame(const Image& image, const ops::Region& region);
   ops::Region sampled(const ops::Affine& window, const Image& image) const;
   static ops::PerTarget<ops::TargetState> scalars_in(ops::PerTarget<std::byte> blocks) {
     return {reinterpret_cast<ops::TargetState*>(blocks.first), blocks.stride_bytes};
@@ -94,8 +96,8 @@ class Algorithm {
   const ops::PerTarget<ops::Report> reports_;  // The host reads them in place.
 
  private:
-  ops::PerTarget<ops::Lookout> lookouts() const {
-    return scalars().field(&ops::TargetState::lookout);
+  ops::PerTarget<ops::Redetection> redetections() const {
+    return scalars().field(&ops::TargetState::redetection);
   }
   void append_sweep(const Builder& builder) const;
   ops::Region next_region(int slot, const Image& image) const;
@@ -103,13 +105,12 @@ class Algorithm {
   float widest_zoom_;
   ops::PerTarget<std::byte> staging_block_, blocks_;
   std::vector<std::optional<int>> videos_;
-  std::vector<Glance> glances_;
+  std::vector<SearchRegion> regions_;
   std::vector<ops::Frame> host_frames_;
   Program first_frame_program_, frame_program_, sweep_program_;
 };
 
-// The model's own kind of tracker.
-std::unique_ptr<Algorithm> make_algorithm(const weights::ModelFile& model, Backend& backend,
-                                          const Parameters& parameters, int slots, uint64_t seed);
+// With the fields that are not parameters left for the tracker to fill in.
+ops::TargetRules rules_with(const Parameters& parameters);
 
 }  // namespace faf::runtime

@@ -8,7 +8,6 @@ namespace faf::cases {
 namespace {
 
 using runtime::kFilterSize;
-using runtime::kProjectionSize;
 
 struct Memory {
   // Slots from `filled` on are empty, and hold NaN to show that nothing reads them.
@@ -52,10 +51,10 @@ struct SolveShape {
 
 // The filter product and the CG step have no meaning apart, so whole solves are compared.
 void build_solve(Rig& rig, const SolveShape& shape) {
-  const bool joint = shape.sample.channels == weights::kFeatureChannels;
+  const bool joint = shape.sample.channels > ops::kProjectedChannels;
   const Memory memory(rig, shape.sample, shape.slots, shape.filled);
   const Array unknowns = rig.array(
-      Array::kFloat, kFilterSize + (joint ? kProjectionSize : 0),
+      Array::kFloat, kFilterSize + (joint ? runtime::projection_size(shape.sample.channels) : 0),
       [&](int, int i) { return i < kFilterSize ? rig.draw(-0.004, 0.004) : rig.draw(-0.1, 0.1); });
   const Parameters parameters = {.first_newton_steps = shape.newton_steps,
                                  .first_cg_steps = shape.cg_steps,
@@ -109,18 +108,18 @@ void build_store(Rig& rig, const StoreShape& shape) {
   const ops::SampleShape sample_shape = {shape.side, ops::kProjectedChannels};
   const Memory memory(rig, sample_shape, shape.slots, shape.filled);
   const Array sample = rig.array(Array::kHalf, sample_shape.elements(), rig.uniform(-1, 1));
-  const Array lesson = rig.array(Array::kFloat, 3, [&](int, int i) {
+  const Array sample_label = rig.array(Array::kFloat, 3, [&](int, int i) {
     return i < 2 ? rig.draw(0, shape.side) : rig.draw(0.01, 0.02);
   });
   const Array newest = rig.array(Array::kInt, 1, [&](int, int) { return shape.newest; });
   rig.plan.add("store", ops::StoreSample{rig.batch, memory.device, sample.as<ops::Half>(),
-                                         lesson.as<ops::Lesson>(), newest.as<int>(), kSigma,
-                                         shape.first_frame_slots, shape.floor});
+                                         sample_label.as<ops::SampleLabel>(), newest.as<int>(),
+                                         kSigma, shape.first_frame_slots, shape.floor});
   rig.bytes = 4.0 * sample.count + 8.0 * shape.slots + 4.0 * sample_shape.cells();
 
   const auto stored = [=](int t) {
     Values weights = memory.weights.start[t];
-    const int slot = reference::store_weight(weights, shape.newest, lesson.start[t][2],
+    const int slot = reference::store_weight(weights, shape.newest, sample_label.start[t][2],
                                              shape.first_frame_slots, shape.floor);
     return std::pair{slot, weights};
   };
@@ -137,8 +136,9 @@ void build_store(Rig& rig, const StoreShape& shape) {
     for (int y = 0; y < shape.side; ++y) {
       for (int x = 0; x < shape.side; ++x) {
         *label++ = std::exp(
-            -0.5 *
-            std::pow(std::hypot(x - lesson.start[t][0], y - lesson.start[t][1]) / kSigma, 2));
+            -0.5 * std::pow(std::hypot(x - sample_label.start[t][0], y - sample_label.start[t][1]) /
+                                kSigma,
+                            2));
       }
     }
     return all;
@@ -171,7 +171,8 @@ Cases learning_cases() {
           solve("update with several slots in a block", {{4, 64}, 150, 150, 1, 2}),
           solve("update of ATOM's samples", {{18, 64}, 2, 2, 1, 2}),
           solve("update of the largest sample", {{24, 64}, 2, 2, 1, 2}),
-          solve("joint learning", {{6, 256}, 5, 5, 2, 4})};
+          solve("joint learning", {{6, 256}, 5, 5, 2, 4}),
+          solve("joint learning on 128 channels", {{4, 128}, 3, 3, 1, 2})};
 }
 
 }  // namespace faf::cases

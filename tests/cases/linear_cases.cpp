@@ -106,6 +106,26 @@ void build_transposed_product(Rig& rig) {
   });
 }
 
+void build_scale_shift(Rig& rig, bool with_input) {
+  constexpr int kRows = 9;
+  constexpr int kColumns = 48;
+  const Array in = rig.array(Array::kFloat, kRows * kColumns, rig.uniform(-1, 1));
+  const Values scales = rig.draw_values(kColumns, -2, 2);
+  const Array shifts = rig.array(Array::kFloat, kColumns, rig.uniform(-1, 1));
+  const Array out = rig.array(Array::kFloat, kRows * kColumns);
+  rig.plan.add("scale", ops::ScaleShift{.batch = rig.batch,
+                                        .rows = kRows,
+                                        .columns = kColumns,
+                                        .in = with_input ? in.as<float>() : ops::PerTarget<float>{},
+                                        .scales = rig.upload(scales),
+                                        .shifts = shifts.as<float>(),
+                                        .out = out.as<float>()});
+  rig.expect("out", out, kFloatTolerance, [=](int t) {
+    return reference::scale_and_shift(with_input ? in.start[t] : Values(in.count), scales,
+                                      shifts.start[t]);
+  });
+}
+
 Case dense(const std::string& name, void (*build)(Rig&, const DenseShape&), const DenseShape& shape,
            bool timed = false) {
   return {"iou/" + name, [=](Rig& rig) { build(rig, shape); }, timed};
@@ -122,7 +142,9 @@ Cases linear_cases() {
           dense("ragged layers", build_forward, ragged),
           dense("ragged layers, backward", build_backward, ragged),
           dense("one output", build_forward, {1, {16, 0}, {1, 0}, false}),
-          {"matrix product, transposed and accumulated", build_transposed_product}};
+          {"matrix product, transposed and accumulated", build_transposed_product},
+          {"scale and shift", [](Rig& rig) { build_scale_shift(rig, true); }},
+          {"shift alone", [](Rig& rig) { build_scale_shift(rig, false); }}};
 }
 
 }  // namespace faf::cases

@@ -56,7 +56,7 @@ struct NewMachine {
   static Tracker tracker(std::optional<Parameters> parameters, int targets = 1) {
     trust_card();
     return Tracker(
-        parameters && parameters->for_histograms ? Model::builtin_histogram() : Model::builtin(),
+        Model::named(std::string(parameters.value_or(Parameters()).tracker)),
         {.device = {Device::Kind::kCuda}, .max_targets = targets, .parameters = parameters});
   }
 

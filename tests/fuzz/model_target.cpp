@@ -2,9 +2,9 @@
 // the rest over, or else the rest is the whole file.
 #include <numeric>
 
+#include "runtime/trackers/kinds.h"
 #include "tests/fuzz/overlay.h"
 #include "tests/fuzz/target.h"
-#include "weights/model_file.h"
 
 namespace faf::fuzz {
 namespace {
@@ -39,10 +39,10 @@ bool run_container(std::span<const std::byte> bytes) {
         std::reduce(tensor.shape.begin(), tensor.shape.end(), 1UL, std::multiplies());
     require(tensor.bytes.size() == count * element_bytes(tensor.type), "its bytes fit its shape");
   }
-  const auto architecture =
-      attempt<std::runtime_error>([&] { return weights::read_architecture(file->metadata); });
-  if (!architecture) return false;
-  for (const auto& [name, shape] : weights::expected_tensors(*architecture))
+  const auto schema =
+      attempt<std::runtime_error>([&] { return runtime::schema_of(weights::ModelFile(bytes)); });
+  if (!schema) return false;
+  for (const auto& [name, shape] : *schema)
     require(std::ranges::min(shape) > 0, "no layer is empty");
   return true;
 }
@@ -52,7 +52,11 @@ bool run(const std::string& input) {
   const std::string_view rest = std::string_view(input).substr(1);
   if (input[0] != 'f' && input[0] != 'h') return run_container(std::as_bytes(std::span(rest)));
   const std::span<const std::byte> bytes = overlay(input[0] == 'h').apply(rest);
-  return attempt<std::runtime_error>([&] { return weights::ModelFile(bytes); }).has_value();
+  const auto load = [&] {
+    runtime::check_model(weights::ModelFile(bytes));
+    return true;
+  };
+  return attempt<std::runtime_error>(load).has_value();
 }
 
 const bool kAdded = add_target("model", {seeds, run, 2000});

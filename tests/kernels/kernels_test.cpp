@@ -122,12 +122,12 @@ TEST_CASE("an op that breaks its contract is refused by name") {
   CHECK_NOTHROW(plan.add("", ops::OctaveConv{{}, {map}, kernel, {map}, &memory}));
   CHECK_THROWS_WITH(
       plan.add("", ops::OctaveConv{{}, {map}, kernel, {{&memory, 4, 8, 16}}, &memory}),
-      "octave convolution: the output's size does not follow from the input's");
+      "octave convolution: the output must be 8 x 8 x 16, not 4 x 8 x 16");
   CHECK_THROWS_WITH(
       plan.add("", ops::OctaveConv{{}, {{&memory, 8, 8, 24}}, kernel, {map}, &memory}),
-      "octave convolution: input channels must be a multiple of 16");
+      "octave convolution: input channels must be a multiple of 16, not 24");
   CHECK_THROWS_WITH(plan.add("", ops::Stem{{}, map, &memory, &memory, map}),
-                    "stem: the input must be a crop of four times the output's size");
+                    "stem: the input must be 32 x 32 x 4, not 8 x 8 x 16");
 }
 
 }  // namespace

@@ -5,7 +5,6 @@ namespace faf::ops {
 namespace {
 
 constexpr TargetRules kRules = {.crop_side = 288,
-                                .cell_side = 16,
                                 .search_factor = 5,
                                 .not_found_score = 0.25F,
                                 .distractor_ratio = 0.8F,
@@ -16,8 +15,11 @@ constexpr TargetRules kRules = {.crop_side = 288,
                                 .store_interval = 1,
                                 .train_interval = 10,
                                 .proposals = 10,
+                                .size_rate = 1,
+                                .max_sweeps = 0,
+                                .cell_side = 16,
                                 .focus_margin = 0.1F,
-                                .size_rate = 1};
+                                .weighs_second_peak = true};
 
 struct Outcome {
   TargetState state;
@@ -77,10 +79,17 @@ void check_verdicts(runtime::Backend& backend) {
     CHECK(near(outcome.report.centre, row.centre));
     CHECK(outcome.state.store == row.store);
     CHECK(outcome.state.train == row.train);
-    CHECK(outcome.state.lesson.rate == (row.verdict == Verdict::kHardNegative ? 0.02F : 0.01F));
+    CHECK(outcome.state.sample_label.rate ==
+          (row.verdict == Verdict::kHardNegative ? 0.02F : 0.01F));
   }
   CHECK(step(backend, rows[6].peaks, {}, 9).state.train == 1);
   CHECK(step(backend, rows[0].peaks, {}, 10).state.train == 0);
+
+  TargetRules first_peak_only = kRules;
+  first_peak_only.weighs_second_peak = false;
+  for (const int row : {2, 4, 5})
+    CHECK(step(backend, rows[row].peaks, {}, 0, first_peak_only).report.verdict ==
+          Verdict::kNormal);
 
   TargetRules sparing = kRules;
   sparing.store_interval = 3;
@@ -104,7 +113,7 @@ void check_boxes(runtime::Backend& backend) {
   }
   CHECK(near(outcome.report.centre, {332, 184}));
   CHECK(near(outcome.report.size, {160, 90}));
-  CHECK(near(outcome.state.lesson.centre, {10, 8.5F}));
+  CHECK(near(outcome.state.sample_label.centre, {10, 8.5F}));
   CHECK(outcome.state.crop_scale == doctest::Approx(5 * 120.0 / 288));
   CHECK(near(outcome.state.window.first(143.5F, 143.5F), {332, 184}));
   CHECK(near(step(backend, clear, Box::around({144, 144}, {5000, 1})).report.size, {960, 4}));

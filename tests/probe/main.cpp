@@ -10,6 +10,7 @@
 #include "runtime/backends/backends.h"
 #include "runtime/nets/histogram_net.h"
 #include "runtime/nets/iou_net.h"
+#include "runtime/trackers/kinds.h"
 #include "tests/cases/rig.h"
 #include "tools/io/file.h"
 
@@ -83,8 +84,9 @@ class Probe {
 // The test image's roots, and their responses to the middle of the reference.
 void run_histograms(const weights::ModelFile& model, Backend& backend, int side,
                     const Probe& probe) {
-  const HistogramNet net(model, backend, side);
-  const ops::SampleShape shape = net.grid().shape;
+  const LayerLoader loader(model, backend);
+  const HistogramNet net(loader);
+  const ops::SampleShape shape = net.grid(side).shape;
   MapPool pool(backend);
   Plan plan;
   const Builder builder = {plan, backend, pool, {}};
@@ -92,7 +94,7 @@ void run_histograms(const weights::ModelFile& model, Backend& backend, int side,
   const auto responses = builder.allocate<float>(ops::Resemble::response_count(shape.side));
   const ops::Box middle = ops::Box::around(ops::crop_middle(side), {24, 24});
   plan.add("", ops::BlendTemplate{{},
-                                  net.grid(),
+                                  net.grid(side),
                                   net.append(builder, probe.image("reference", side)),
                                   {backend.upload(std::vector{middle})},
                                   net.weights(),
@@ -106,10 +108,12 @@ void run_histograms(const weights::ModelFile& model, Backend& backend, int side,
 }
 
 void run(const weights::ModelFile& model, Backend& backend, int side, const Probe& probe) {
-  if (model.architecture().histogram) return run_histograms(model, backend, side, probe);
+  check_model(model);
+  if (model.entry("tracker") == kHistogramKind.name)
+    return run_histograms(model, backend, side, probe);
   const LayerLoader loader(model, backend);
   const Backbone backbone(loader);
-  const IouNet iou_net(loader, model.architecture(), backend);
+  const IouNet iou_net(loader, backbone.levels());
   const std::vector<float> box_values = probe.read("boxes");
   auto* const boxes = reinterpret_cast<ops::Box*>(backend.upload(box_values));
   const int count = static_cast<int>(box_values.size()) / 4 - 1;

@@ -7,7 +7,7 @@
 
 #include "runtime/arguments.h"
 #include "runtime/backends/backends.h"
-#include "runtime/trackers/faf/faf_tracker.h"
+#include "runtime/trackers/kinds.h"
 #include "tools/io/box_file.h"
 #include "tools/io/image.h"
 #include "tools/io/sequence.h"
@@ -15,13 +15,13 @@
 namespace faf::runtime {
 namespace {
 
-ops::Box step(FafTracker& tracker, const Image& image) {
+ops::Box step(Algorithm& tracker, const Image& image) {
   tracker.step({&image, 1});
   const ops::Report report = tracker.reports()[0];
   return ops::Box::around(report.centre, report.size);
 }
 
-void add_overlaps(const io::Sequence& sequence, FafTracker& leader, FafTracker& follower,
+void add_overlaps(const io::Sequence& sequence, Algorithm& leader, Algorithm& follower,
                   std::vector<float>& overlaps) {
   io::Image pixels;
   read_image(sequence.frames[0], pixels);
@@ -44,11 +44,11 @@ void run(const std::string& device, std::span<char*> sequences) {
   const auto exact = make_cpu_backend(pool, ConvArithmetic::kFloat);
   const auto other =
       device == "cuda" ? make_cuda_backend(0) : make_cpu_backend(pool, ConvArithmetic::kInt8);
-  FafTracker leader(model, *exact, {}, 1, 0);
-  FafTracker follower(model, *other, {}, 1, 0);
+  const auto leader = make_algorithm(model, *exact, {}, 1, 0);
+  const auto follower = make_algorithm(model, *other, {}, 1, 0);
   std::vector<float> overlaps;
   for (const char* const folder : sequences)
-    add_overlaps(io::open_sequence(folder), leader, follower, overlaps);
+    add_overlaps(io::open_sequence(folder), *leader, *follower, overlaps);
   std::cout << "mean "
             << std::accumulate(overlaps.begin(), overlaps.end(), 0.0) /
                    static_cast<double>(overlaps.size())

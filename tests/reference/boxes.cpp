@@ -73,6 +73,14 @@ void sort_by_merit(std::vector<Voter>& voters) {
 
 }  // namespace
 
+Values scale_and_shift(Values rows, const Values& scales, const Values& shifts) {
+  for (size_t first = 0; first < rows.size(); first += scales.size()) {
+    for (size_t c = 0; c < scales.size(); ++c)
+      rows[first + c] = rows[first + c] * scales[c] + shifts[c];
+  }
+  return rows;
+}
+
 Values prroi_pool(const Grid& map, const Rect& box, int stride, int bins) {
   const double w = box[2] / stride / bins;
   const double h = box[3] / stride / bins;

@@ -52,6 +52,8 @@ Grid blur(const Grid& in, double sigma_x, double sigma_y);
 
 // boxes.cpp
 
+// Of each row.
+Values scale_and_shift(Values rows, const Values& scales, const Values& shifts);
 Values prroi_pool(const Grid& map, const Rect& box, int stride, int bins);
 // `relative_scores` are divided by the peak.
 Rect vote(const std::vector<Rect>& boxes, const std::vector<Values>& predictions,

@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "runtime/trackers/algorithm.h"
+
 namespace faf::runtime {
 namespace {
 
@@ -18,13 +20,11 @@ Vec2 locate(const ops::Affine& map, Vec2 point) {
 }
 
 TEST_CASE("each first-frame label sits where its crop puts the target") {
-  ops::TargetRules rules = {};
-  rules.crop_side = 288;
+  ops::TargetRules rules = rules_with(Parameters::preset("paper"));
   rules.cell_side = 16;
-  rules.search_factor = 5;
   for (const Vec2 size : {Vec2{80, 50}, {300, 2}}) {
     const ops::TargetState target = new_target({211, 97}, size, rules);
-    Augmentation augmentation(Parameters::preset("paper"), rules);
+    Augmentation augmentation(rules);
     ops::Random random = {3};
     augmentation.draw(target, random);
     REQUIRE(augmentation.crops() == 33);

@@ -30,6 +30,16 @@ void check_near(const Result& result, const Box& box, float score) {
   CHECK(std::abs(result.score - score) < 0.001F);
 }
 
+// A later release may list other parameters, and more tensors.
+void check_holds_all_of(const State& saved, const State& first) {
+  CHECK(saved.parameters().values() == first.parameters().values());
+  const weights::Safetensors file = weights::parse_safetensors(saved.bytes());
+  for (const auto& [name, tensor] : weights::parse_safetensors(first.bytes()).tensors) {
+    if (name != "checksum")
+      CHECK(std::ranges::equal(expect_tensor(file, name, tensor.shape).bytes, tensor.bytes));
+  }
+}
+
 struct Expected {
   const char* name;
   const char* fingerprint;
@@ -72,7 +82,7 @@ void check_fixtures(const Expected& expected) {
 
   const std::vector<int> targets = tracker.restore(state);
   REQUIRE(targets.size() == 2);
-  CHECK(same(tracker.save(targets, state.note()), state));
+  check_holds_all_of(tracker.save(targets, state.note()), state);
   follow(tracker, 5, 7);
   for (const Result& result : tracker.track(Frame(7).view()))
     check_near(result, expected.resumed[result.target], expected.resumed_scores[result.target]);

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "kernels/rules/random.h"
+#include "runtime/trackers/kinds.h"
 
 namespace faf::weights {
 namespace {
@@ -31,7 +32,7 @@ struct Parts {
     const uint64_t length = header.size();
     const std::string file = std::string(reinterpret_cast<const char*>(&length), 8) + header + data;
     try {
-      const ModelFile model(std::as_bytes(std::span(file)));
+      runtime::check_model(ModelFile(std::as_bytes(std::span(file))));
       return {};
     } catch (const std::runtime_error& error) {
       return error.what();

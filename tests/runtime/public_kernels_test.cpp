@@ -44,8 +44,8 @@ TEST_CASE("the public kernels refuse wrong shapes and then run without allocatin
   const std::vector<Box> boxes(33, {NAN, -1e30F, INFINITY, 3});
   CHECK_THROWS_WITH(conv.run({weights}, {out}),
                     "the high input has 2304 elements, but must have 576");
-  CHECK_THROWS_WITH(roi.pool(map, boxes, out), "there are over max_boxes boxes");
-  CHECK_THROWS_WITH(voting.vote(boxes, {}), "box voting: it takes up to 32 boxes");
+  CHECK_THROWS_WITH(roi.pool(map, boxes, out), "there are 33 boxes, but max_boxes is 1");
+  CHECK_THROWS_WITH(voting.vote(boxes, {}), "box voting: it takes up to 32 boxes, not 33");
 
   const size_t before = allocations_so_far();
   conv.run({map}, {out});

@@ -144,6 +144,30 @@ TEST_CASE("parameters that shaped a state are binding and the others are the tra
   CHECK(blind.track(Frame(3).view())[0].status != Status::kLost);
 }
 
+// With a name changed, the state both lacks a row of the table and lists one that is not in it.
+TEST_CASE("a state of format 1 loads after a parameter is added and another removed") {
+  for (const char* const path :
+       {"tests/fixtures/faf-1.state", "tests/fixtures/histogram-1.state"}) {
+    const State stored = State::load(path);
+    Parameters expected = stored.parameters();
+    REQUIRE(expected.size_rate < 1);
+    expected.size_rate = 1;
+    const State older = Forgery(stored).edit("size_rate", "long_gone").sealed();
+    CHECK(older.parameters().values() == expected.values());
+    CHECK(older.targets() == 2);
+  }
+}
+
+TEST_CASE("a state resumes with the implied value of a scalar that it lacks") {
+  const Model model = Model::builtin_histogram();
+  const State state = started(model, 4).save(0);
+  const State zeroed = Forgery(state).fill("lookout.surveyed", 0).sealed();
+  REQUIRE(!same(state, zeroed));
+  Tracker tracker(model, light_options(model));
+  tracker.restore(Forgery(state).edit("lookout.surveyed", "lookout.obsolete").sealed());
+  CHECK(same(tracker.save(0), zeroed));
+}
+
 TEST_CASE_FIXTURE(Folder, "a cut or altered or newer or foreign state is refused by name") {
   const Model model = Model::builtin_histogram();
   const State state = started(model, 3).save(0);
@@ -228,8 +252,8 @@ TEST_CASE("wild values under a right checksum are refused or do no harm") {
       try_wild_values(name, tensor.type, attempt);
     CHECK(refused > 100);
     CHECK(tracked > 100);
-    CHECK_THROWS_WITH(Forgery(state).fill("newest_slot", 32).sealed(),
-                      R"(state: tensor "newest_slot" holds 32, which is out of range)");
+    CHECK_THROWS_WITH(Forgery(state).fill("newest_slot", 1000).sealed(),
+                      R"(state: tensor "newest_slot" holds 1000, which is out of range)");
     CHECK_THROWS_WITH(Forgery(state).edit(R"("size.x")", R"("size.z")").sealed(),
                       R"(state: tensor "size.x" is missing)");
   }

@@ -200,7 +200,7 @@ TEST_CASE("NV12 tracks as its colours do") {
   }
   CHECK(mean_overlap(boxes, run(kCpu)) > 0.93F);
   CHECK_THROWS_WITH(tracker.track({planes.data(), 9, 8, PixelFormat::kNv12}),
-                    "an NV12 image's sides must be even, and at least 4");
+                    "an NV12 image's sides must be even, and at least 4, not 9 x 8");
 }
 
 TEST_CASE("a target among other videos follows the path that it would alone") {

@@ -1,5 +1,6 @@
 #include "tools/cli/tracker_flags.h"
 
+#include "kernels/core/format.h"
 #include "tools/cli/decimal.h"
 #include "tools/io/config.h"
 #include "tools/io/file.h"
@@ -9,7 +10,7 @@ namespace {
 
 // Does the work, and says where in the file a refused setting stands.
 void at_line(const std::string& file, const io::Setting& setting, const auto& work) {
-  io::naming(file + ": line " + std::to_string(setting.line), work);
+  io::naming(faf::format("{}: line {}", file, setting.line), work);
 }
 
 Parameters configured(Parameters parameters, const std::string& file, bool preset_is_chosen) {
@@ -33,12 +34,13 @@ void TrackerFlags::add_parameter_flags_to(CLI::App& command) {
   const char* const group = "Tracker";
   command
       .add_option("--model", model_,
-                  "faf or histogram, which are built in, or a file from faftrack-convert")
+                  faf::format("One that is built in ({}), or a file from faftrack-convert",
+                              CLI::detail::join(Model::builtin_names(), ", ")))
       ->capture_default_str()
       ->group(group);
   command
       .add_option("--preset", preset_,
-                  "tuned, fast, paper or atom; histogram or dcht (default: the model's own)")
+                  faf::format("{} (default: the model's own)", Parameters::preset_names()))
       ->group(group);
   command.add_option("--config", config_, "Parameters as `faftrack parameters` prints them")
       ->type_name("FILE")
@@ -77,7 +79,7 @@ track::Setup TrackerFlags::resolve() const {
     limit_cpu(instructions_ == "avx2" ? CpuInstructions::kAvx2 : CpuInstructions::kAvx2WithVnni);
   const Model model = Model::named(model_);
   std::vector<std::filesystem::path> files;
-  if (model_ != "faf" && model_ != "histogram") files.emplace_back(model_);
+  if (std::ranges::count(Model::builtin_names(), model_) == 0) files.emplace_back(model_);
   Parameters parameters = preset_ ? Parameters::preset(*preset_) : model.parameters();
   if (config_) {
     parameters = configured(parameters, *config_, preset_.has_value());
@@ -86,7 +88,7 @@ track::Setup TrackerFlags::resolve() const {
   for (const std::string& text : settings_) {
     const size_t equals = text.find('=');
     if (equals == std::string::npos)
-      throw std::invalid_argument("--set " + text + " is not NAME=NUMBER");
+      throw std::invalid_argument(faf::format("--set {} is not NAME=NUMBER", text));
     const io::Setting setting = {0, text.substr(0, equals), text.substr(equals + 1)};
     parameters.set(setting.name, setting.number());
   }

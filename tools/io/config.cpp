@@ -5,6 +5,8 @@
 #include <map>
 #include <stdexcept>
 
+#include "kernels/core/format.h"
+
 namespace faf::io {
 namespace {
 
@@ -41,7 +43,7 @@ Setting parse_setting(size_t line, std::string_view text) {
   size_t split = text.find_first_of("=:");
   if (split == std::string::npos) split = text.find_first_of(" \t");
   if (split == std::string::npos)
-    throw std::invalid_argument(excerpt(text) + " is not name = value");
+    throw std::invalid_argument(faf::format("{} is not name = value", excerpt(text)));
   Setting setting = {line, lower_case(unquoted(text.substr(0, split))),
                      unquoted(text.substr(split + 1))};
   std::ranges::replace(setting.name, '-', '_');
@@ -55,7 +57,8 @@ double Setting::number() const {
   if (word == "true" || word == "yes" || word == "on") return 1;
   if (word == "false" || word == "no" || word == "off") return 0;
   if (const std::optional<double> parsed = parse_number(word)) return *parsed;
-  throw std::invalid_argument(name + " is " + excerpt(value) + ", which is not a number like 0.25");
+  throw std::invalid_argument(
+      faf::format("{} is {}, which is not a number like 0.25", name, excerpt(value)));
 }
 
 std::vector<Setting> parse_config(std::span<const Line> lines) {
@@ -66,8 +69,8 @@ std::vector<Setting> parse_config(std::span<const Line> lines) {
       const Setting& setting = settings.emplace_back(parse_setting(line.number, text));
       const Setting& earlier = seen.emplace(setting.name, setting).first->second;
       if (earlier.value == setting.value) continue;
-      throw std::invalid_argument(excerpt(setting.name) + " has another value on line " +
-                                  std::to_string(earlier.line));
+      throw std::invalid_argument(
+          faf::format("{} has another value on line {}", excerpt(setting.name), earlier.line));
     }
   });
   return settings;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <exception>
 
+#include "kernels/core/format.h"
 #include "tools/io/file.h"
 #include "tools/track/bookmark.h"
 #include "tools/track/input.h"
@@ -16,12 +17,12 @@ double seconds_now() {
 
 std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets) {
   if (targets > kMaxTargets)
-    throw std::invalid_argument("there are over " + std::to_string(kMaxTargets) + " targets");
+    throw std::invalid_argument(faf::format("there are over {} targets", kMaxTargets));
   for (const std::string& label : labels) check_label(label);
   if (labels.size() == 1) labels.resize(targets, labels[0]);
   if (labels.empty() || labels.size() == targets) return labels;
-  throw std::invalid_argument("there are " + std::to_string(labels.size()) + " labels for " +
-                              std::to_string(targets) + " targets");
+  throw std::invalid_argument(
+      faf::format("there are {} labels for {} targets", labels.size(), targets));
 }
 
 std::optional<State> state_of(const Job& job) {
@@ -34,18 +35,15 @@ io::Reading reading_of(const Job& job, const std::optional<Bookmark>& bookmark) 
   return reading;
 }
 
-int cores_of(const Setup& setup) {
-  return setup.options.threads == 0 ? usable_cores() : setup.options.threads;
-}
-
 class Run {
  public:
   Run(const Job& job, const Setup& setup)
       : job_(job),
+        cores_(setup.options.threads == 0 ? usable_cores() : setup.options.threads),
         state_(state_of(job)),
         earlier_(state_ ? Bookmark::parse(state_->note()) : std::nullopt),
         reading_(reading_of(job, earlier_)),
-        input_(job, reading_, cores_of(setup)),
+        input_(job, reading_, cores_),
         targets_(state_ ? state_->targets() : input_.targets()),
         labels_(
             labels_for(job.labels.empty() && earlier_ ? earlier_->labels : job.labels, targets_)),
@@ -75,8 +73,8 @@ class Run {
       outputs_.finish();
     } catch (const std::runtime_error& error) {
       if (outputs_.unfinished().empty()) throw;
-      throw std::runtime_error(
-          error.what() + (" (the rows so far are in " + outputs_.unfinished().string() + ")"));
+      throw std::runtime_error(faf::format("{} (the rows so far are in {})", error.what(),
+                                           outputs_.unfinished().string()));
     }
     return summary_;
   }
@@ -86,16 +84,15 @@ class Run {
     Options options = setup.options;
     options.max_targets = static_cast<int>(targets_);
     // A tracker's threads wait for each other, so they are slow on cores that they share.
-    if (const int cores = cores_of(setup); cores > 1) {
-      const int own = cores - std::min(input_.cores_for_decoding(), cores / 2);
+    if (cores_ > 1) {
+      const int own = cores_ - std::min(input_.cores_for_decoding(), cores_ / 2);
       options.threads = options.threads == 0 ? std::min(own, kMaxDefaultThreads) : own;
     }
     if (!state_) return options;
     const Parameters saved = state_->parameters();
-    if (saved.for_histograms != setup.model.parameters().for_histograms) {
-      throw io::file_error(job_.resume, std::string("it is of the ") +
-                                            (saved.for_histograms ? "histogram" : "FAF") +
-                                            " tracker; give its --model");
+    if (saved.tracker != setup.model.parameters().tracker) {
+      throw io::file_error(job_.resume,
+                           faf::format("it is of the {} tracker; give its --model", saved.tracker));
     }
     if (setup.default_parameters) options.parameters = saved;
     return options;
@@ -144,6 +141,7 @@ class Run {
   }
 
   const Job& job_;
+  int cores_;
   std::optional<State> state_;
   std::optional<Bookmark> earlier_;
   io::Reading reading_;

@@ -17,7 +17,7 @@ int driver_version() {
 }
 
 std::string version_text(int version) {
-  return std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10);
+  return faf::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
 int attribute(cudaDeviceAttr which, int index) {
@@ -34,7 +34,7 @@ std::string obstacle(int capability) {
           built, [&](int arch) { return arch / 10 == capability / 10 && arch <= capability; }))
     return {};
   if (capability >= built.back() && driver_version() >= CUDART_VERSION) return {};
-  return "needs a build with CUDA_ARCHS=" + std::to_string(capability);
+  return faf::format("needs a build with CUDA_ARCHS={}", capability);
 }
 
 }  // namespace
@@ -82,10 +82,11 @@ void CudaBackend::wait() {
   check(cudaStreamSynchronize(stream()), "finish its work");
 }
 
-void CudaBackend::reach(std::span<const Image> images, std::span<const Glance> glances,
-                        std::span<ops::Frame> frames) {
+void CudaBackend::make_readable(std::span<const Image> images,
+                                std::span<const SearchRegion> regions,
+                                std::span<ops::Frame> frames) {
   const DeviceScope scope(index_);
-  uploader_.reach(images, glances, frames, stream());
+  uploader_.make_readable(images, regions, frames, stream());
 }
 
 const void* CudaBackend::pack(const ops::ConvWeights& weights) {
@@ -178,8 +179,8 @@ GpuList list_gpus() {
   if (status == cudaErrorInsufficientDriver) {
     if (driver_version() == 0) return {{}, "there is no NVIDIA driver"};
     return {{},
-            "the NVIDIA driver is for CUDA " + version_text(driver_version()) +
-                ", but this build needs one for " + version_text(CUDART_VERSION)};
+            faf::format("the NVIDIA driver is for CUDA {}, but this build needs one for {}",
+                        version_text(driver_version()), version_text(CUDART_VERSION))};
   }
   if (status != cudaSuccess) return {{}, cudaGetErrorString(status)};
   GpuList list;
@@ -187,12 +188,12 @@ GpuList list_gpus() {
     cudaDeviceProp properties = {};
     check(cudaGetDeviceProperties(&properties, index), "describe a GPU");
     const int capability = 10 * properties.major + properties.minor;
-    const std::string name = std::string(properties.name) + ", sm_" + std::to_string(capability);
-    list.gpus.push_back({name, obstacle(capability),
-                         name + ", " + std::to_string(properties.multiProcessorCount) +
-                             " SMs, card " + std::to_string(properties.pciDomainID) + ':' +
-                             std::to_string(properties.pciBusID) + ", driver " +
-                             version_text(driver_version()) + ", kernels " + kernels_checksum()});
+    const std::string name = faf::format("{}, sm_{}", &properties.name[0], capability);
+    list.gpus.push_back(
+        {name, obstacle(capability),
+         faf::format("{}, {} SMs, card {}:{}, driver {}, kernels {}", name,
+                     properties.multiProcessorCount, properties.pciDomainID, properties.pciBusID,
+                     version_text(driver_version()), kernels_checksum())});
   }
   return list;
 }

@@ -14,9 +14,7 @@ class CudaBackend : public Backend, private ops::cuda::Context {
 
   CudaBackend(int index, const Gpu& gpu, const CudaOptions& options = {});
 
-  std::string name() const override {
-    return "cuda:" + std::to_string(index_) + " (" + name_ + ")";
-  }
+  std::string name() const override { return faf::format("cuda:{} ({})", index_, name_); }
   size_t element_bytes() const override { return sizeof(ops::Half); }
   int efficient_batch() const override { return 12; }
 
@@ -24,8 +22,8 @@ class CudaBackend : public Backend, private ops::cuda::Context {
   std::byte* allocate_visible_bytes(size_t bytes) override;
   void copy_bytes(void* to, const void* from, size_t bytes) override;
   void wait() override;
-  void reach(std::span<const Image> images, std::span<const Glance> glances,
-             std::span<ops::Frame> frames) override;
+  void make_readable(std::span<const Image> images, std::span<const SearchRegion> regions,
+                     std::span<ops::Frame> frames) override;
   std::unique_ptr<Preloader> make_preloader() override { return make_cuda_preloader(index_); }
   const void* pack(const ops::ConvWeights& weights) override;
   Program compile(const Plan& plan) override;

@@ -57,9 +57,10 @@ DeviceMemory make_device_memory(size_t bytes) {
   const cudaError_t status = cudaMalloc(&block, bytes);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw std::runtime_error("the GPU is out of memory, with " +
-                             std::to_string((bytes >> 20U) + 1) +
-                             " MB more needed; free some, track fewer targets, or use the CPU");
+    throw std::runtime_error(
+        faf::format("the GPU is out of memory, with {} MB more needed; free some, track fewer "
+                    "targets, or use the CPU",
+                    (bytes >> 20U) + 1));
   }
   check(status, "allocate GPU memory");
   return owned(static_cast<std::byte*>(block), cudaFree);

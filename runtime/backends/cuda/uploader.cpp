@@ -50,8 +50,8 @@ void check_readable(const void* pointer) {
   check(cudaGetDevice(&current), "find the current GPU");
   if (attributes.type == cudaMemoryTypeUnregistered || attributes.devicePointer != pointer ||
       (attributes.type == cudaMemoryTypeDevice && attributes.device != current)) {
-    throw std::invalid_argument("the image is marked on_gpu, but is not in the memory of cuda:" +
-                                std::to_string(current));
+    throw std::invalid_argument(
+        faf::format("the image is marked on_gpu, but is not in the memory of cuda:{}", current));
   }
 }
 
@@ -63,9 +63,9 @@ class CudaPreloader final : public Preloader {
     const DeviceScope scope(index_);
     check(cudaStreamSynchronize(stream_.get()), "finish an upload");
     const Image source = {frame};
-    const Glance whole = {0, {0, 0, frame.width, frame.height}};
+    const SearchRegion whole = {0, {0, 0, frame.width, frame.height}};
     Image copy = {{}, true, stream_.get()};
-    uploader_.reach({&source, 1}, {&whole, 1}, {&copy.frame, 1}, stream_.get());
+    uploader_.make_readable({&source, 1}, {&whole, 1}, {&copy.frame, 1}, stream_.get());
     return copy;
   }
 
@@ -77,37 +77,37 @@ class CudaPreloader final : public Preloader {
 
 }  // namespace
 
-void Uploader::reach(std::span<const Image> images, std::span<const Glance> glances,
-                     std::span<ops::Frame> frames, cudaStream_t stream) {
+void Uploader::make_readable(std::span<const Image> images, std::span<const SearchRegion> regions,
+                             std::span<ops::Frame> frames, cudaStream_t stream) {
   demands_.assign(images.size(), {});
-  for (const Glance& glance : glances) {
-    if (glance.region.empty()) continue;
-    Demand& demand = demands_[glance.image];
-    if (demand.area == 0 && images[glance.image].on_gpu) follow(images[glance.image], stream);
-    demand.all = joined(demand.all, glance.region);
-    demand.area += area(glance.region);
+  for (const SearchRegion& search : regions) {
+    if (search.pixels.empty()) continue;
+    Demand& demand = demands_[search.image];
+    if (demand.area == 0 && images[search.image].on_gpu) follow(images[search.image], stream);
+    demand.all = joined(demand.all, search.pixels);
+    demand.area += area(search.pixels);
   }
 
   parts_.clear();
   bytes_ = 0;
-  part_of_glance_.assign(glances.size(), -1);
-  for (size_t i = 0; i < glances.size(); ++i) {
-    if (glances[i].region.empty()) continue;
-    const Image& image = images[glances[i].image];
-    Demand& demand = demands_[glances[i].image];
+  part_of_region_.assign(regions.size(), -1);
+  for (size_t i = 0; i < regions.size(); ++i) {
+    if (regions[i].pixels.empty()) continue;
+    const Image& image = images[regions[i].image];
+    Demand& demand = demands_[regions[i].image];
     frames[i] = image.frame;
     if (image.on_gpu) continue;
     // Targets that crowd one image share a part; scattered ones get their own.
     if (demand.part < 0 && area(demand.all) <= demand.area)
       demand.part = add_part(image.frame, demand.all);
-    part_of_glance_[i] = demand.part >= 0 ? demand.part : add_part(image.frame, glances[i].region);
+    part_of_region_[i] = demand.part >= 0 ? demand.part : add_part(image.frame, regions[i].pixels);
   }
   if (parts_.empty()) return;
 
   send(stream);
-  for (size_t i = 0; i < glances.size(); ++i) {
-    if (part_of_glance_[i] < 0) continue;
-    const Part& part = parts_[part_of_glance_[i]];
+  for (size_t i = 0; i < regions.size(); ++i) {
+    if (part_of_region_[i] < 0) continue;
+    const Part& part = parts_[part_of_region_[i]];
     frames[i] = packed_at(reinterpret_cast<const uint8_t*>(device_.get()) + part.offset,
                           *part.source, part.region);
   }

@@ -11,9 +11,9 @@ class Uploader {
  public:
   explicit Uploader(ops::cpu::ThreadPool* pool = nullptr) : pool_(pool) {}
 
-  // Backend::reach(). The stream must have finished what the last call enqueued.
-  void reach(std::span<const Image> images, std::span<const Glance> glances,
-             std::span<ops::Frame> frames, cudaStream_t stream);
+  // Backend::make_readable(). The stream must have finished what the last call enqueued.
+  void make_readable(std::span<const Image> images, std::span<const SearchRegion> regions,
+                     std::span<ops::Frame> frames, cudaStream_t stream);
 
  private:
   // What the targets read of one image.
@@ -35,7 +35,7 @@ class Uploader {
   ops::cpu::ThreadPool* pool_;
   std::vector<Demand> demands_;
   std::vector<Part> parts_;
-  std::vector<int> part_of_glance_;
+  std::vector<int> part_of_region_;
   size_t bytes_ = 0;
   size_t capacity_ = 0;
   PinnedMemory pinned_;

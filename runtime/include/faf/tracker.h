@@ -75,6 +75,7 @@ class Model {
   static Model load(const std::filesystem::path& path);
   // "faf" and "histogram" are the built-in models. Anything else is a path.
   static Model named(const std::string& name);
+  static std::vector<std::string> builtin_names();
 
   std::string description() const;
   // The preset that the model file names.

@@ -41,11 +41,10 @@ Vec2 draw_box_centre(Vec2 size, bool positive, ops::Random& random) {
 
 }  // namespace
 
-Augmentation::Augmentation(const Parameters& parameters, const ops::TargetRules& rules)
+Augmentation::Augmentation(const ops::TargetRules& rules)
     : rules_(rules),
-      augmented_samples_(parameters.augmented_samples),
-      fusion_beta_(parameters.fusion_beta),
-      windows_(1 + parameters.augmented_samples + parameters.fused_samples),
+
+      windows_(1 + rules.augmented_samples + rules.fused_samples),
       blurs_(windows_.size()),
       labels_(static_cast<size_t>(samples()) * rules.sample_side() * rules.sample_side()) {}
 
@@ -58,7 +57,7 @@ void Augmentation::draw(const ops::TargetState& target, ops::Random& random) {
   const auto add = [&](const View& view) { set_sample(sample++, target, view, view, 1); };
 
   add({});
-  for (const Change& change : std::span(kChanges).first(augmented_samples_)) {
+  for (const Change& change : std::span(kChanges).first(rules_.augmented_samples)) {
     blurs_[sample] = change.blur;
     add({change.corner.x != 0 ? change.corner * std::trunc(0.3F * side) : random_shift(),
          change.degrees, change.mirrored});
@@ -69,7 +68,7 @@ void Augmentation::draw(const ops::TargetState& target, ops::Random& random) {
     // Each crop is centred on its box, so the target appears on the other side.
     const View positive = {draw_box_centre(size, true, random) * -1};
     const View negative = {draw_box_centre(size, false, random) * -1};
-    set_sample(sample++, target, positive, negative, random.symmetric_beta(fusion_beta_));
+    set_sample(sample++, target, positive, negative, random.symmetric_beta(rules_.fusion_beta));
   }
   while (sample < samples()) add({});
 }
@@ -96,8 +95,10 @@ void Augmentation::set_sample(int sample, const ops::TargetState& target, const 
 }
 
 std::vector<float> draw_dropout(int channels, ops::Random& random) {
+  constexpr float kDropped = 0.2F;
   std::vector<float> factors(static_cast<size_t>(Augmentation::kDropoutSamples) * channels);
-  std::ranges::generate(factors, [&] { return random.uniform() < 0.2F ? 0 : 1 / 0.8F; });
+  std::ranges::generate(factors,
+                        [&] { return random.uniform() < kDropped ? 0 : 1 / (1 - kDropped); });
   return factors;
 }
 

@@ -4,8 +4,7 @@
 
 #include <vector>
 
-#include "faf/parameters.h"
-#include "kernels/rules/target.h"
+#include "kernels/rules/state.h"
 
 namespace faf::runtime {
 
@@ -13,7 +12,7 @@ class Augmentation {
  public:
   static constexpr int kDropoutSamples = 7;
 
-  Augmentation(const Parameters& parameters, const ops::TargetRules& rules);
+  explicit Augmentation(const ops::TargetRules& rules);
 
   int crops() const { return static_cast<int>(windows_.size()); }
   int samples() const { return crops() + kDropoutSamples; }
@@ -37,14 +36,12 @@ class Augmentation {
                   float share);
 
   ops::TargetRules rules_;
-  int augmented_samples_;
-  float fusion_beta_;
   std::vector<ops::Window> windows_;
   std::vector<ops::Vec2> blurs_;
   std::vector<float> labels_;
 };
 
-// For each dropout sample and channel: 0 with probability 0.2, and otherwise 1 / 0.8.
+// For each dropout sample and channel: 0 where it is dropped, and otherwise what makes up for that.
 std::vector<float> draw_dropout(int channels, ops::Random& random);
 
 }  // namespace faf::runtime

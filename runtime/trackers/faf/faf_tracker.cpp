@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/score/upsample.h"
+#include "runtime/arguments.h"
 #include "runtime/trackers/faf/learning.h"
 
 namespace faf::runtime {
@@ -14,10 +15,19 @@ using ops::TargetState;
 // A second peak is looked for outside this many times the target's size around the first.
 constexpr float kMaskFactor = 2.2F;
 
-ops::VoteBoxes::Rule voting_rule(const Parameters& parameters,
-                                 const weights::Architecture& architecture) {
+ops::TargetRules rules_for(const FafNet& net, const Parameters& parameters) {
+  // Generous: an edge seldom climbs by this share of the target in one step.
+  constexpr float kClimbPerStep = 0.1F;
+  ops::TargetRules rules = rules_with(parameters);
+  rules.cell_side = net.classifier_level().stride;
+  rules.focus_margin = kClimbPerStep * rules.ascent_length * static_cast<float>(rules.ascent_steps);
+  rules.weighs_second_peak = true;
+  return rules;
+}
+
+ops::VoteBoxes::Rule voting_rule(const Parameters& parameters, int predictions_per_box) {
   if (!parameters.voting) return ops::VoteBoxes::kBestThree;
-  return parameters.learned_gaussians && architecture.has_gaussians
+  return parameters.learned_gaussians && predictions_per_box == ops::kGaussianPredictions
              ? ops::VoteBoxes::kLearnedGaussians
              : ops::VoteBoxes::kDeviationsFromIou;
 }
@@ -30,17 +40,16 @@ PerTarget<T> from(PerTarget<T> arrays, int first) {
 
 }  // namespace
 
-FafTracker::FafTracker(const weights::ModelFile& model, Backend& backend,
-                       const Parameters& parameters, int slots, uint64_t seed)
-    : Algorithm(backend, parameters, slots),
-      architecture_(model.architecture()),
-      backbone_(LayerLoader(model, backend)),
-      iou_net_(LayerLoader(model, backend), architecture_, backend),
+FafTracker::FafTracker(FafNet net, Backend& backend, const Parameters& parameters, int slots,
+                       uint64_t seed)
+    : Algorithm(backend, parameters, rules_for(net, parameters), slots),
+      net_(std::move(net)),
+      feature_channels_(net_.classifier_level().channels.high),
       random_{ops::Random{seed}.next()},
-      augmentation_(parameters, rules_),
+      augmentation_(rules_),
       staging_(backend, 1, state_sizes(), augmentation_.samples()),
       state_(backend, slots, state_sizes(), parameters.memory_slots),
-      initial_classifier_(backend.upload(draw_initial_classifier(random_))),
+      initial_classifier_(backend.upload(draw_initial_classifier(feature_channels_, random_))),
       upsampling_basis_(backend.upload(
           ops::upsampling_basis(rules_.sample_side(), rules_.crop_side, parameters.hann_window))),
       inputs_{backend.allocate_each<ops::Window>(augmentation_.crops()),
@@ -60,38 +69,36 @@ FafState::Sizes FafTracker::state_sizes() const {
   // With a floor, the first frame's samples are never replaced.
   const int least = augmentation_.samples() + (parameters_.first_frame_floor > 0 ? 1 : 0);
   if (parameters_.memory_slots < least) {
-    throw std::invalid_argument("memory_slots is " + std::to_string(parameters_.memory_slots) +
-                                ", but the first frame's samples need " + std::to_string(least));
+    reject("memory_slots is {}, but the first frame's samples need {}", parameters_.memory_slots,
+           least);
   }
-  return {rules_.sample_side(), parameters_.memory_slots, iou_net_.modulation_sizes()};
+  return {rules_.sample_side(), feature_channels_, parameters_.memory_slots,
+          net_.iou.modulation_sizes()};
 }
 
 std::vector<LearnedArray> FafTracker::learned_arrays() const {
-  const auto floats = [&](const char* name, PerTarget<float> array, weights::Shape shape) {
-    return LearnedArray{name, weights::Tensor::Type::kF32, std::move(shape),
-                        offset_in_block(array.first)};
-  };
+  using Type = weights::Tensor::Type;
   const ops::SampleMemory& memory = state_.memory;
-  const int side = memory.shape.side;
-  const int channels = ops::kProjectedChannels;
-  const size_t weighed_by = offset_in_block(memory.weights.first);
+  const auto floats = [&](const char* name, PerTarget<float> array, weights::Shape shape) {
+    return LearnedArray{name, Type::kF32, std::move(shape), offset_in_block(array.first)};
+  };
+  const auto by_slot = [&](const char* name, Type type, const void* first, weights::Shape shape) {
+    return LearnedArray{name,
+                        type,
+                        std::move(shape),
+                        offset_in_block(first),
+                        memory.slots,
+                        offset_in_block(memory.weights.first)};
+  };
+  const auto [side, channels] = memory.shape;
+  const Levels<int> modulation = net_.iou.modulation_sizes();
   return {floats("filter", state_.filter, {ops::kFilterSide, ops::kFilterSide, channels}),
-          floats("projection", state_.projection(), {weights::kFeatureChannels, channels}),
-          floats("modulation8", state_.modulation[0], {iou_net_.modulation_sizes()[0]}),
-          floats("modulation16", state_.modulation[1], {iou_net_.modulation_sizes()[1]}),
+          floats("projection", state_.projection(), {feature_channels_, channels}),
+          floats("modulation8", state_.modulation[kShallow], {modulation[kShallow]}),
+          floats("modulation16", state_.modulation[kDeep], {modulation[kDeep]}),
           floats("sample_weights", memory.weights, {memory.slots}),
-          {"labels",
-           weights::Tensor::Type::kF32,
-           {side, side},
-           offset_in_block(memory.labels.first),
-           memory.slots,
-           weighed_by},
-          {"samples",
-           weights::Tensor::Type::kF16,
-           {side, side, channels},
-           offset_in_block(memory.samples.first),
-           memory.slots,
-           weighed_by}};
+          by_slot("labels", Type::kF32, memory.labels.first, {side, side}),
+          by_slot("samples", Type::kF16, memory.samples.first, {side, side, channels})};
 }
 
 void FafTracker::prepare_first_frame(const Image& image, TargetState& target) {
@@ -102,11 +109,12 @@ void FafTracker::prepare_first_frame(const Image& image, TargetState& target) {
     for (const ops::Affine& crop : {window.first, window.second})
       region = joined(region, sampled(crop, image));
   }
-  reach_first_frame(image, region);
+  read_first_frame(image, region);
 
   backend_.copy(inputs_.windows[0], augmentation_.windows().data(), augmentation_.crops());
   backend_.copy(inputs_.blurs[0], augmentation_.blurs().data(), augmentation_.crops());
-  backend_.copy(staging_.filter[0], initial_classifier_, kFilterSize + kProjectionSize);
+  backend_.copy(staging_.filter[0], initial_classifier_,
+                kFilterSize + projection_size(feature_channels_));
   backend_.copy(staging_.memory.labels[0], augmentation_.labels().data(),
                 augmentation_.labels().size());
 }
@@ -116,113 +124,137 @@ void FafTracker::append_first_frame_samples(const Builder& builder, PerTarget<op
   for (int first = 0; first < crops; first += backend_.efficient_batch()) {
     const Builder some = builder.with({std::min(backend_.efficient_batch(), crops - first)});
     Activation blurred = builder.pool.take(some.batch.size, rules_.crop_side, ops::kImageChannels);
-    builder.plan.add("blur", ops::Blur{some.batch,
-                                       some.crop({frames_[0]}, from(inputs_.windows, first),
-                                                 rules_.crop_side, architecture_)
-                                           .maps.high,
-                                       blurred.maps.high, from(inputs_.blurs, first)});
-    const Features features = backbone_.append(some, std::move(blurred));
-    const ops::Map& map = features.at16.maps.high;
-    builder.plan.add("normalise", ops::NormaliseFeatures{some.batch, map, from(samples, first)});
+    Activation sharp =
+        some.crop({frames_[0]}, from(inputs_.windows, first), rules_.crop_side, net_.pixels);
+    builder.plan.add("blur", ops::Blur{.batch = some.batch,
+                                       .in = sharp.maps.high,
+                                       .out = blurred.maps.high,
+                                       .sigma = from(inputs_.blurs, first)});
+    sharp = {};
+    const FafNet::Maps maps = net_.append(some, std::move(blurred));
+    const ops::Map& map = maps.classifier.maps.high;
+    builder.plan.add("normalise", ops::NormaliseFeatures{
+                                      .batch = some.batch, .in = map, .out = from(samples, first)});
     if (first > 0) continue;
 
     // The plain crop also gives the dropout samples and the IoU predictor's reference.
     const float* const dropout = backend_.upload(draw_dropout(map.channels, random_));
     for (int i = 0; i < Augmentation::kDropoutSamples; ++i) {
-      builder.plan.add("dropout",
-                       ops::NormaliseFeatures{builder.batch, map, from(samples, crops + i),
-                                              dropout + i * map.channels});
+      builder.plan.add("dropout", ops::NormaliseFeatures{.batch = builder.batch,
+                                                         .in = map,
+                                                         .out = from(samples, crops + i),
+                                                         .factors = dropout + i * map.channels});
     }
-    iou_net_.append_reference(builder, features, staging_.scalars.field(&TargetState::seen),
+    net_.iou.append_reference(builder, maps.backbone, staging_.scalars.field(&TargetState::seen),
                               staging_.modulation);
   }
 }
 
 void FafTracker::append_first_frame(const Builder& builder) {
   const int count = augmentation_.samples();
-  const ops::SampleShape shape = {rules_.sample_side(), weights::kFeatureChannels};
+  const ops::SampleShape shape = {rules_.sample_side(), feature_channels_};
   const auto samples = backend_.allocate_each<ops::Half>(count, shape.elements());
   append_first_frame_samples(builder, samples);
   append_joint_learning(
       builder, {shape, count, {samples.first}, staging_.memory.labels, staging_.memory.weights},
       staging_.filter, parameters_);
-  builder.plan.add("project", ops::Project{{count},
-                                           samples,
-                                           {staging_.projection()[0]},
-                                           ops::packed(staging_.memory.samples[0],
-                                                       staging_.memory.shape.elements()),
-                                           shape.cells(),
-                                           shape.channels});
+  const auto slots = ops::packed(staging_.memory.samples[0], staging_.memory.shape.elements());
+  builder.plan.add("project", ops::Project{.batch = {count},
+                                           .in = samples,
+                                           .projection = {staging_.projection()[0]},
+                                           .out = slots,
+                                           .cells = shape.cells(),
+                                           .channels = shape.channels});
 }
 
 FafTracker::Search FafTracker::append_search(const Builder& builder,
                                              PerTarget<const ops::Window> windows) const {
-  const Features features =
-      backbone_.append(builder, builder.crop(frames_, windows, rules_.crop_side, architecture_));
+  const FafNet::Maps maps =
+      net_.append(builder, builder.crop(frames_, windows, rules_.crop_side, net_.pixels));
   Plan& plan = builder.plan;
   const ops::Batch& batch = builder.batch;
-  const ops::Map& map = features.at16.maps.high;
+  const ops::Map& map = maps.classifier.maps.high;
   const ops::SampleShape shape = state_.memory.shape;
   const int side = rules_.crop_side;
-  Search search = {features, builder.allocate<ops::Half>(shape.elements()),
+  Search search = {maps, builder.allocate<ops::Half>(shape.elements()),
                    builder.allocate<float>(side * side), builder.allocate<ops::Peaks>()};
   const auto normalised = builder.allocate<ops::Half>(map.elements());
   const auto raw_scores = builder.allocate<float>(shape.cells());
 
   const auto basis = ops::Matrix::row_major({upsampling_basis_}, shape.side, side);
 
-  plan.add("normalise", ops::NormaliseFeatures{batch, map, normalised});
-  plan.add("project", ops::Project{batch, normalised, state_.projection(), search.sample,
-                                   shape.cells(), map.channels});
-  plan.add("correlate", ops::Correlate{batch, shape, search.sample, state_.filter, raw_scores});
+  plan.add("normalise", ops::NormaliseFeatures{.batch = batch, .in = map, .out = normalised});
+  plan.add("project", ops::Project{.batch = batch,
+                                   .in = normalised,
+                                   .projection = state_.projection(),
+                                   .out = search.sample,
+                                   .cells = shape.cells(),
+                                   .channels = map.channels});
+  plan.add("correlate", ops::Correlate{.batch = batch,
+                                       .shape = shape,
+                                       .sample = search.sample,
+                                       .filter = state_.filter,
+                                       .scores = raw_scores});
   for (const ops::MatMul& product : upsample_scores(
            batch, basis, raw_scores, builder.allocate<float>(shape.side * side), search.scores)) {
     plan.add("upsample", product);
   }
-  plan.add("peaks", ops::FindPeaks{batch, search.scores, side,
-                                   state_.scalars.field(&TargetState::size_in_crop), search.peaks,
-                                   kMaskFactor});
+  plan.add("peaks", ops::FindPeaks{.batch = batch,
+                                   .scores = search.scores,
+                                   .side = side,
+                                   .size = scalars().field(&TargetState::size_in_crop),
+                                   .peaks = search.peaks,
+                                   .mask_factor = kMaskFactor});
   return search;
 }
 
 ops::VoteBoxes FafTracker::append_refinement(const Builder& builder, const Search& search,
                                              PerTarget<ops::Box> proposals) const {
-  const ops::RefineBoxes refine = iou_net_.append_test(
-      builder, search.features, state_.modulation,
-      {proposals, parameters_.proposals, state_.scalars.field(&TargetState::focus)},
+  const ops::RefineBoxes refine = net_.iou.append_test(
+      builder, search.maps.backbone, state_.modulation,
+      {proposals, parameters_.proposals, scalars().field(&TargetState::focus)},
       {parameters_.ascent_steps, parameters_.ascent_length, !parameters_.voting});
   const ops::DenseLayer& predictor = refine.predict.layers[0];
-  const ops::VoteBoxes vote = {builder.batch,
-                               proposals,
-                               parameters_.proposals,
-                               predictor.out,
-                               predictor.outputs,
-                               voting_rule(parameters_, architecture_),
-                               search.scores,
-                               rules_.crop_side,
-                               state_.scalars.field(&TargetState::peak_score),
-                               state_.scalars.field(&TargetState::max_aspect),
-                               builder.allocate<ops::Box>()};
+  const ops::VoteBoxes vote = {.batch = builder.batch,
+                               .boxes = proposals,
+                               .box_count = parameters_.proposals,
+                               .predictions = predictor.out,
+                               .predictions_per_box = predictor.outputs,
+                               .rule = voting_rule(parameters_, predictor.outputs),
+                               .scores = search.scores,
+                               .side = rules_.crop_side,
+                               .peak_score = scalars().field(&TargetState::peak_score),
+                               .max_aspect = scalars().field(&TargetState::max_aspect),
+                               .winner = builder.allocate<ops::Box>()};
   builder.plan.add("vote", vote);
   return vote;
 }
 
 void FafTracker::append_frame(const Builder& builder) const {
-  const Search search = append_search(builder, state_.scalars.field(&TargetState::window));
+  const Search search = append_search(builder, scalars().field(&TargetState::window));
   const auto proposals = builder.allocate<ops::Box>(parameters_.proposals);
-  builder.plan.add("localise", ops::Localise{builder.batch, rules_, state_.scalars, frames_,
-                                             search.peaks, proposals});
+  builder.plan.add("localise", ops::Localise{.batch = builder.batch,
+                                             .rules = rules_,
+                                             .state = scalars(),
+                                             .frame = frames_,
+                                             .peaks = search.peaks,
+                                             .proposals = proposals});
   const ops::VoteBoxes vote =
       append_refinement(when(builder, &TargetState::found), search, proposals);
-  builder.plan.add("conclude",
-                   ops::Conclude{builder.batch, rules_, state_.scalars, frames_, vote.winner,
-                                 reports_, vote.predictions, vote.predictions_per_box});
+  builder.plan.add("conclude", ops::Conclude{.batch = builder.batch,
+                                             .rules = rules_,
+                                             .state = scalars(),
+                                             .frame = frames_,
+                                             .refined = vote.winner,
+                                             .report = reports_,
+                                             .predictions = vote.predictions,
+                                             .predictions_per_box = vote.predictions_per_box});
   builder.plan.add(
       "store", ops::StoreSample{.batch = when(builder, &TargetState::store).batch,
                                 .memory = state_.memory,
                                 .sample = search.sample,
-                                .lesson = state_.scalars.field(&TargetState::lesson),
-                                .newest_slot = state_.scalars.field(&TargetState::newest_slot),
+                                .sample_label = scalars().field(&TargetState::sample_label),
+                                .newest_slot = scalars().field(&TargetState::newest_slot),
                                 .label_sigma = rules_.label_sigma(),
                                 .first_frame_slots =
                                     parameters_.first_frame_floor > 0 ? augmentation_.samples() : 0,

@@ -1,6 +1,7 @@
 // FAF: ATOM's online algorithm with sample fusion, octave features and box voting.
 #pragma once
 
+#include "runtime/nets/faf_net.h"
 #include "runtime/trackers/algorithm.h"
 #include "runtime/trackers/faf/augmentation.h"
 #include "runtime/trackers/faf/state.h"
@@ -9,8 +10,7 @@ namespace faf::runtime {
 
 class FafTracker final : public Algorithm {
  public:
-  FafTracker(const weights::ModelFile& model, Backend& backend, const Parameters& parameters,
-             int slots, uint64_t seed);
+  FafTracker(FafNet net, Backend& backend, const Parameters& parameters, int slots, uint64_t seed);
 
   std::vector<LearnedArray> learned_arrays() const override;
 
@@ -22,7 +22,7 @@ class FafTracker final : public Algorithm {
   };
 
   struct Search {
-    Features features;
+    FafNet::Maps maps;
     ops::PerTarget<ops::Half> sample;
     ops::PerTarget<float> scores;
     ops::PerTarget<ops::Peaks> peaks;
@@ -42,9 +42,8 @@ class FafTracker final : public Algorithm {
   ops::VoteBoxes append_refinement(const Builder& builder, const Search& search,
                                    ops::PerTarget<ops::Box> proposals) const;
 
-  const weights::Architecture architecture_;
-  const Backbone backbone_;
-  const IouNet iou_net_;
+  const FafNet net_;
+  const int feature_channels_;  // Before the projection.
   ops::Random random_;  // Past the draws that all targets share. Each target goes on from a copy.
   Augmentation augmentation_;
   const FafState staging_;

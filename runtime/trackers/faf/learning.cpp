@@ -26,20 +26,19 @@ FilterProduct make_product(const Builder& builder, const ops::SampleMemory& memo
 CgStep make_solver(const Builder& builder, PerTarget<float> unknowns, ops::Unknowns filter,
                    ops::Unknowns projection, PerTarget<const float> product) {
   const auto vector = [&] { return builder.allocate<float>(filter.count + projection.count); };
-  return {builder.batch,
-          CgStep::kStart,
-          {filter, projection},
-          projection.count > 0,
-          unknowns,
-          product,
-          vector(),
-          vector(),
-          vector(),
-          builder.allocate<float>()};
+  return {.batch = builder.batch,
+          .phase = CgStep::kStart,
+          .parts = {filter, projection},
+          .preconditioned = projection.count > 0,
+          .unknowns = unknowns,
+          .product = product,
+          .residual = vector(),
+          .direction = vector(),
+          .step = vector(),
+          .rho = builder.allocate<float>()};
 }
 
-// Calls append(kind, solver) for each product of a Gauss-Newton step and the CG step that follows
-// it.
+// Calls append(kind, solver) for each product of a Gauss-Newton step and the CG step after it.
 template <class Append>
 void for_each_iteration(CgStep solver, int cg_steps, const Append& append) {
   for (int step = 0; step <= cg_steps; ++step) {
@@ -50,20 +49,20 @@ void for_each_iteration(CgStep solver, int cg_steps, const Append& append) {
 
 // A vector of unknowns, seen as its two matrices.
 struct Factors {
-  explicit Factors(PerTarget<float> vector)
+  Factors(PerTarget<float> vector, int channels)
       : filter(Matrix::row_major(vector, ops::kFilterTaps, ops::kProjectedChannels)),
-        projection(Matrix::row_major(vector + kFilterSize, weights::kFeatureChannels,
-                                     ops::kProjectedChannels)) {}
+        projection(Matrix::row_major(vector + kFilterSize, channels, ops::kProjectedChannels)) {}
 
   Matrix filter, projection;
 };
 
 }  // namespace
 
-std::vector<float> draw_initial_classifier(ops::Random& random) {
-  std::vector<float> values(kFilterSize + kProjectionSize);
+std::vector<float> draw_initial_classifier(int channels, ops::Random& random) {
+  std::vector<float> values(kFilterSize + projection_size(channels));
+  const float projection_divisor = std::sqrt(static_cast<float>(channels));
   for (int i = 0; i < std::ssize(values); ++i)
-    values[i] = random.normal() / (i < kFilterSize ? 1024.0F : 16.0F);
+    values[i] = random.normal() / (i < kFilterSize ? float{kFilterSize} : projection_divisor);
   return values;
 }
 
@@ -72,30 +71,32 @@ std::vector<float> draw_initial_classifier(ops::Random& random) {
 void append_joint_learning(const Builder& builder, const ops::SampleMemory& memory,
                            PerTarget<float> unknowns, const Parameters& parameters) {
   Plan& plan = builder.plan;
-  const ops::Batch& batch = builder.batch;
+  const auto multiply = [&](const char* name, const Matrix& a, const Matrix& b, PerTarget<float> c,
+                            bool accumulate = false) {
+    plan.add(name,
+             MatMul{.batch = builder.batch, .a = a, .b = b, .c = c, .accumulate = accumulate});
+  };
+  const int channels = memory.shape.channels;
   const auto joined = builder.allocate<float>(memory.shape.filter_elements());
-  const auto by_unknowns = builder.allocate<float>(kFilterSize + kProjectionSize);
+  const auto by_unknowns = builder.allocate<float>(kFilterSize + projection_size(channels));
   FilterProduct product = make_product(builder, memory);
   product.filter = joined;
   const CgStep solver =
       make_solver(builder, unknowns, {kFilterSize, parameters.filter_regulariser},
-                  {kProjectionSize, parameters.projection_regulariser}, by_unknowns);
-  const Factors now(unknowns);
-  const Factors change(solver.direction);
-  const Matrix by_joined = Matrix::row_major(product.out, ops::kFilterTaps, memory.shape.channels);
+                  {projection_size(channels), parameters.projection_regulariser}, by_unknowns);
+  const Factors now(unknowns, channels);
+  const Factors change(solver.direction, channels);
+  const Matrix by_joined = Matrix::row_major(product.out, ops::kFilterTaps, channels);
 
   const auto append = [&](FilterProduct::Kind kind, const CgStep& cg_step) {
     const bool gradient = kind == FilterProduct::kGradient;
-    plan.add("learn.join", MatMul{batch, gradient ? now.filter : change.filter,
-                                  now.projection.transposed(), joined});
-    if (!gradient)
-      plan.add("learn.join",
-               MatMul{batch, now.filter, change.projection.transposed(), joined, true});
+    multiply("learn.join", gradient ? now.filter : change.filter, now.projection.transposed(),
+             joined);
+    if (!gradient) multiply("learn.join", now.filter, change.projection.transposed(), joined, true);
     product.kind = kind;
     plan.add("learn.product", product);
-    plan.add("learn.split", MatMul{batch, by_joined, now.projection, by_unknowns});
-    plan.add("learn.split",
-             MatMul{batch, by_joined.transposed(), now.filter, by_unknowns + kFilterSize});
+    multiply("learn.split", by_joined, now.projection, by_unknowns);
+    multiply("learn.split", by_joined.transposed(), now.filter, by_unknowns + kFilterSize);
     plan.add("learn.cg_step", cg_step);
   };
   for (int step = 0; step < parameters.first_newton_steps; ++step)

@@ -7,7 +7,7 @@
 namespace faf::runtime {
 
 // The random filter and projection that every first frame starts from.
-std::vector<float> draw_initial_classifier(ops::Random& random);
+std::vector<float> draw_initial_classifier(int channels, ops::Random& random);
 
 // Learns the filter and the projection that follows it together, from samples that are not yet
 // projected.

@@ -8,12 +8,11 @@ FafState::FafState(Backend& backend, int targets, const Sizes& sizes, int sample
   const auto lay_out = [&] {
     size_t bytes = 0;
     const auto place = [&]<class T>(ops::PerTarget<T>& array, int count) {
-      constexpr size_t kAlignment = 64;
       if (block) array = {reinterpret_cast<T*>(block.first + bytes), block.stride_bytes};
       bytes += (count * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
     };
     place(scalars, 1);
-    place(filter, kFilterSize + kProjectionSize);
+    place(filter, kFilterSize + projection_size(sizes.feature_channels));
     place(modulation[0], sizes.modulation[0]);
     place(modulation[1], sizes.modulation[1]);
     place(memory.weights, memory.slots);

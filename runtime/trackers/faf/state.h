@@ -2,16 +2,16 @@
 // so a target moves between slots, trackers and devices as plain bytes.
 #pragma once
 
-#include "runtime/nets/iou_net.h"
+#include "runtime/nets/backbone.h"
 
 namespace faf::runtime {
 
 inline constexpr int kFilterSize = ops::kProjectedChannels * ops::kFilterTaps;
-inline constexpr int kProjectionSize = weights::kFeatureChannels * ops::kProjectedChannels;
+constexpr int projection_size(int channels) { return channels * ops::kProjectedChannels; }
 
 struct FafState {
   struct Sizes {
-    int sample_side, memory_slots;
+    int sample_side, feature_channels, memory_slots;
     Levels<int> modulation;
   };
 
@@ -22,8 +22,7 @@ struct FafState {
 
   ops::PerTarget<std::byte> block;
   ops::PerTarget<ops::TargetState> scalars;
-  ops::PerTarget<float>
-      filter;  // The projection follows it: the first frame learns both as one vector.
+  ops::PerTarget<float> filter;  // The projection follows: the first frame learns both at once.
   Levels<ops::PerTarget<float>> modulation;
   ops::SampleMemory memory = {};
 };

@@ -6,21 +6,28 @@ namespace {
 using ops::PerTarget;
 using ops::TargetState;
 
-constexpr int kScalarBytes = ops::ceil_div(sizeof(TargetState), 64) * 64;
+constexpr int kScalarBytes = ops::ceil_div(sizeof(TargetState), kAlignment) * kAlignment;
 
 PerTarget<float> template_in(PerTarget<std::byte> blocks) {
   return {reinterpret_cast<float*>(blocks.first + kScalarBytes), blocks.stride_bytes};
 }
 
+ops::TargetRules rules_for(const HistogramNet& net, const Parameters& parameters) {
+  ops::TargetRules rules = rules_with(parameters);
+  rules.cell_side = static_cast<int>(ops::TapGrid::kCellPixels);
+  rules.unsearched_pixels = net.unsearched_pixels();
+  rules.focus_margin = 0.1F;
+  return rules;
+}
+
 }  // namespace
 
-HistogramTracker::HistogramTracker(const weights::ModelFile& model, Backend& backend,
-                                   const Parameters& parameters, int slots)
-    : Algorithm(backend, parameters, slots,
-                {parameters.scale_crops ? parameters.scale_step : 1,
-                 unsearched_pixels(model.architecture().histogram.value())}),
-      architecture_(model.architecture()),
-      net_(model, backend, parameters.crop_side),
+HistogramTracker::HistogramTracker(HistogramNet net, Backend& backend, const Parameters& parameters,
+                                   int slots)
+    : Algorithm(backend, parameters, rules_for(net, parameters), slots,
+                parameters.scale_crops ? parameters.scale_step : 1),
+      net_(std::move(net)),
+      grid_(net_.grid(parameters.crop_side)),
       state_(allocate_blocks(slots)) {
   MapPool pool(backend);
   Plan first_frame;
@@ -28,41 +35,45 @@ HistogramTracker::HistogramTracker(const weights::ModelFile& model, Backend& bac
   const PerTarget<std::byte> staging = allocate_blocks(1);
   const PerTarget<TargetState> target = scalars_in(staging);
   const auto roots = append_roots(builder, target.field(&TargetState::window), 1);
-  first_frame.add("template", ops::BlendTemplate{builder.batch, net_.grid(), roots,
-                                                 target.field(&TargetState::seen), net_.weights(),
-                                                 1, template_in(staging)});
+  first_frame.add("template", ops::BlendTemplate{.batch = builder.batch,
+                                                 .grid = grid_,
+                                                 .roots = roots,
+                                                 .box = target.field(&TargetState::seen),
+                                                 .weights = net_.weights(),
+                                                 .rate = 1,
+                                                 .weighted_template = template_in(staging)});
   compile(first_frame, staging, state_, std::move(pool));
 }
 
 PerTarget<std::byte> HistogramTracker::allocate_blocks(int count) const {
   return backend_.allocate_each<std::byte>(
-      count, kScalarBytes + sizeof(float) * net_.grid().shape.filter_elements());
+      count, kScalarBytes + sizeof(float) * grid_.shape.filter_elements());
 }
 
 std::vector<LearnedArray> HistogramTracker::learned_arrays() const {
   return {{"template",
            weights::Tensor::Type::kF32,
-           {ops::kFilterSide, ops::kFilterSide, net_.grid().shape.channels},
+           {ops::kFilterSide, ops::kFilterSide, grid_.shape.channels},
            kScalarBytes}};
 }
 
 void HistogramTracker::prepare_first_frame(const Image& image, TargetState& target) {
-  reach_first_frame(image, sampled(target.window.first, image));
+  read_first_frame(image, sampled(target.window.first, image));
 }
 
 PerTarget<ops::Half> HistogramTracker::append_roots(const Builder& builder,
                                                     PerTarget<const ops::Window> windows,
                                                     float zoom) const {
   return net_.append(builder,
-                     builder.crop(frames_, windows, rules_.crop_side, architecture_, zoom));
+                     builder.crop(frames_, windows, rules_.crop_side, net_.pixels(), zoom));
 }
 
 HistogramTracker::Search HistogramTracker::append_search(const Builder& builder,
                                                          PerTarget<const ops::Window> windows,
                                                          int crops, float window_influence) const {
-  const ops::SampleShape shape = net_.grid().shape;
+  const ops::SampleShape shape = grid_.shape;
   Search search = {{.batch = builder.batch,
-                    .grid = net_.grid(),
+                    .grid = grid_,
                     .crop_count = crops,
                     .responses = {},
                     .size = scalars().field(&TargetState::size_in_crop),
@@ -79,8 +90,11 @@ HistogramTracker::Search HistogramTracker::append_search(const Builder& builder,
   for (int crop = 0; crop < crops; ++crop) {
     const auto roots = append_roots(builder, windows, search.match.zoom(crop));
     const auto responses = builder.allocate<float>(ops::Resemble::response_count(shape.side));
-    builder.plan.add("resemble",
-                     ops::Resemble{builder.batch, shape, roots, template_in(state_), responses});
+    builder.plan.add("resemble", ops::Resemble{.batch = builder.batch,
+                                               .shape = shape,
+                                               .roots = roots,
+                                               .weighted_template = template_in(state_),
+                                               .responses = responses});
     search.match.responses[crop] = responses;
     if (crop == crops / 2) search.roots = roots;
   }
@@ -93,14 +107,24 @@ void HistogramTracker::append_frame(const Builder& builder) const {
   const Search search =
       append_search(builder, scalars().field(&TargetState::window), parameters_.scale_crops ? 3 : 1,
                     parameters_.window_influence);
-  builder.plan.add("localise", ops::Localise{batch, rules_, scalars(), frames_, search.match.peaks,
-                                             builder.allocate<ops::Box>(parameters_.proposals)});
-  builder.plan.add("conclude",
-                   ops::Conclude{batch, rules_, scalars(), frames_, search.match.box, reports_});
-  builder.plan.add("template", ops::BlendTemplate{
-                                   when(builder, &TargetState::store).batch, net_.grid(),
-                                   search.roots, scalars().field(&TargetState::seen),
-                                   net_.weights(), parameters_.learning_rate, template_in(state_)});
+  builder.plan.add("localise", ops::Localise{.batch = batch,
+                                             .rules = rules_,
+                                             .state = scalars(),
+                                             .frame = frames_,
+                                             .peaks = search.match.peaks});
+  builder.plan.add("conclude", ops::Conclude{.batch = batch,
+                                             .rules = rules_,
+                                             .state = scalars(),
+                                             .frame = frames_,
+                                             .refined = search.match.box,
+                                             .report = reports_});
+  builder.plan.add("template", ops::BlendTemplate{.batch = when(builder, &TargetState::store).batch,
+                                                  .grid = grid_,
+                                                  .roots = search.roots,
+                                                  .box = scalars().field(&TargetState::seen),
+                                                  .weights = net_.weights(),
+                                                  .rate = parameters_.learning_rate,
+                                                  .weighted_template = template_in(state_)});
 }
 
 }  // namespace faf::runtime

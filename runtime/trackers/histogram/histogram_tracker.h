@@ -9,8 +9,7 @@ namespace faf::runtime {
 
 class HistogramTracker final : public Algorithm {
  public:
-  HistogramTracker(const weights::ModelFile& model, Backend& backend, const Parameters& parameters,
-                   int slots);
+  HistogramTracker(HistogramNet net, Backend& backend, const Parameters& parameters, int slots);
 
   std::vector<LearnedArray> learned_arrays() const override;
 
@@ -34,8 +33,8 @@ class HistogramTracker final : public Algorithm {
   Search append_search(const Builder& builder, ops::PerTarget<const ops::Window> windows, int crops,
                        float window_influence) const;
 
-  const weights::Architecture architecture_;
   const HistogramNet net_;
+  const ops::TapGrid grid_;
   const ops::PerTarget<std::byte> state_;
 };
 

@@ -1,7 +1,5 @@
 #include "tests/simt/monitor/monitor.h"
 
-#include <dlfcn.h>
-
 #include <bitset>
 #include <map>
 #include <sstream>
@@ -21,11 +19,8 @@ constexpr size_t kBulkBytes = 128;
 constexpr size_t kBulkRequests = 32;
 
 [[noreturn]] void fail_at(const void* site, const char* cause) {
-  Dl_info program = {};
-  dladdr(site, &program);
   std::ostringstream message;
-  message << cause << "; see addr2line -Cfie PROGRAM " << std::hex
-          << static_cast<const char*>(site) - static_cast<const char*>(program.dli_fbase) - 1;
+  message << cause << "; see addr2line -Cfie PROGRAM " << std::hex << offset_in_program(site) - 1;
   fail(message.str().c_str());
 }
 

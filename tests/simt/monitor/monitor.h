@@ -2,6 +2,8 @@
 // an uncoalesced bulk load, and on a use of memory before await_earlier_kernels().
 #pragma once
 
+#include <dlfcn.h>
+
 #include <cstddef>
 #include <vector>
 
@@ -12,6 +14,13 @@ struct KernelCost {
   size_t requested_bytes = 0;  // Global memory's 32-byte sectors, for each instruction.
   size_t distinct_bytes = 0;
 };
+
+// As addr2line takes it.
+inline std::ptrdiff_t offset_in_program(const void* code) {
+  Dl_info program = {};
+  dladdr(code, &program);
+  return static_cast<const char*>(code) - static_cast<const char*>(program.dli_fbase);
+}
 
 // One for each launch so far.
 inline std::vector<KernelCost> kernel_costs;

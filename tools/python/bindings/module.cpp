@@ -192,7 +192,7 @@ void bind_tracker(nb::module_& module) {
       .def_prop_ro("model", &T::model, nb::rv_policy::copy, "Its weights.")
       .def_prop_ro(
           "parameters", [](const T& self) { return to_dict(self.parameters()); },
-          "A copy of every parameter, by name.")
+          "A copy of its parameters, by name.")
       .def("__repr__", [](T& self) {
         return nb::str("<Tracker: targets {}, on {}>").format(self.targets(), self.device());
       });

@@ -10,7 +10,11 @@ namespace faf::python {
 
 SharedTracker::SharedTracker(const Model& model, const Options& options, PixelFormat format,
                              bool grows)
-    : model_(model), options_(options), format_(format), grows_(grows), process_(getpid()) {
+    : model_(model),
+      parameters_(options.parameters.value_or(model.parameters())),
+      format_(format),
+      grows_(grows),
+      process_(getpid()) {
   const WithoutGil released;
   tracker_ = std::make_unique<Tracker>(model, options);
 }

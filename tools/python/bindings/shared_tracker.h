@@ -29,7 +29,7 @@ class SharedTracker {
   std::string device();
   int threads();
   const Model& model() const { return model_; }
-  const Parameters& parameters() const { return *options_.parameters; }
+  const Parameters& parameters() const { return parameters_; }
 
  private:
   template <class Work>
@@ -37,7 +37,7 @@ class SharedTracker {
   void make_room(int more);
 
   Model model_;
-  Options options_;
+  Parameters parameters_;
   PixelFormat format_;
   bool grows_;
   pid_t process_;

@@ -4,13 +4,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/rules/target.h"
+#include "kernels/rules/decisions.h"
 
 namespace faf::ops {
 namespace {
 
 constexpr TargetRules kRules = {.crop_side = 224,
-                                .cell_side = 16,
                                 .search_factor = 4.48F,
                                 .not_found_score = 0.25F,
                                 .distractor_ratio = 0.8F,
@@ -21,7 +20,6 @@ constexpr TargetRules kRules = {.crop_side = 224,
                                 .store_interval = 1,
                                 .train_interval = 1,
                                 .proposals = 1,
-                                .focus_margin = 0,
                                 .size_rate = 1,
                                 .max_sweeps = 6,
                                 .drop_ratio = 0.55F,
@@ -32,10 +30,12 @@ constexpr TargetRules kRules = {.crop_side = 224,
                                 .score_bias = -4,
                                 .score_per_peak = 5,
                                 .score_per_overlap = 2,
-                                .lost_score_bias = -3};
+                                .lost_score_bias = -3,
+                                .cell_side = 16,
+                                .weighs_second_peak = true};
 constexpr Vec2 kHome = {100, 100};
 constexpr Vec2 kFar = {520, 380};
-using Things = std::vector<Sighting>;
+using Things = std::vector<Detection>;
 
 // A target of 50 x 50 pixels, so that a crop pixel is a frame pixel.
 class World {
@@ -46,9 +46,9 @@ class World {
     const float prediction = 2 * predicted_overlap - 1;
     Report report = {};
     for (int i = 0; i < frames; ++i) {
-      most_sweeps = std::max(most_sweeps, state.lookout.sweeps);
-      while (state.lookout.sweeps > 0) {
-        const Peaks peaks = peaks_around(state.lookout.tile_centre, things);
+      most_sweeps = std::max(most_sweeps, state.redetection.sweeps);
+      while (state.redetection.sweeps > 0) {
+        const Peaks peaks = peaks_around(state.redetection.tile_centre, things);
         apply(Sweep{{}, kRules, {&state}, {&frame_}, {&peaks}}, 0);
       }
       const Peaks peaks = peaks_around(state.crop_centre, things);
@@ -66,12 +66,12 @@ class World {
 
  private:
   static Peaks peaks_around(Vec2 centre, Things things) {
-    std::erase_if(things, [&](const Sighting& thing) {
-      return !Look{centre, 200, {}}.covers(thing.centre);
+    std::erase_if(things, [&](const Detection& thing) {
+      return !SearchedArea{centre, 200, {}}.covers(thing.centre);
     });
     things.insert(things.end(), 2, {centre + Vec2{70, 70}, 0.1F});
-    std::ranges::stable_sort(things, std::greater(), &Sighting::score);
-    const auto peak = [&](const Sighting& thing) {
+    std::ranges::stable_sort(things, std::greater(), &Detection::score);
+    const auto peak = [&](const Detection& thing) {
       const Vec2 at = thing.centre - centre;
       return Peak{thing.score, static_cast<int>(std::lround(at.x)) + 112,
                   static_cast<int>(std::lround(at.y)) + 112};
@@ -110,10 +110,10 @@ TEST_CASE("the search of a huge frame has a bounded cost") {
   CHECK(world.most_sweeps == kRules.max_sweeps);
 }
 
-TEST_CASE("a lookalike that was in view is not taken for the target") {
+TEST_CASE("a distractor that was in view is not taken for the target") {
   for (const Vec2 place : {kFar, kHome + Vec2{70, 0}}) {
     World world;
-    const Sighting twin = {place, 0.85F};
+    const Detection twin = {place, 0.85F};
     CHECK(on(world.show({{kHome, 0.9F}, twin}, 30), kHome));
     CHECK(lost(world.show({twin}, 30)));
     for (int step = 0; step < 20; ++step)
@@ -123,7 +123,7 @@ TEST_CASE("a lookalike that was in view is not taken for the target") {
   }
 }
 
-TEST_CASE("a lookalike that moved unseen must be clearly beaten") {
+TEST_CASE("a distractor that moved unseen must be clearly beaten") {
   World world;
   world.show({{kHome, 0.9F}, {kFar, 0.6F}}, 30);
   world.show({}, 10);
@@ -140,7 +140,7 @@ TEST_CASE("a target is taken back in its own place though its twin has gone") {
   }
 }
 
-TEST_CASE("a target that jumps during a survey is not its own lookalike") {
+TEST_CASE("a target that jumps during a survey is not its own distractor") {
   for (int frames = 1; frames < 24; ++frames) {
     World world;
     world.show({{kHome, 0.9F}}, frames);

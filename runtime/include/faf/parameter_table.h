@@ -1,0 +1,1 @@
+../../../kernels/rules/parameter_table.h
