@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -37,6 +38,7 @@ def _output(*command: Path | str) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
+@cache
 def open_clip(binary: Path, sequence: Path) -> Clip:
     """The frames that `faftrack track` takes. Of the toolkits, got10k takes the same."""
     clip = json.loads(_output(binary, "eval", sequence, "--describe", "--toolkit=got10k"))

@@ -26,17 +26,17 @@ std::vector<std::string> seeds() {
 }
 
 // Against a box, and against their own regions in another order.
-void check_scores(const std::vector<eval::Step>& steps) {
-  eval::Truth truth = {{{10, 20, 30, 40}}, std::vector<bool>(steps.size())};
-  for (size_t i = steps.size(); i > 1; --i) truth.regions.push_back(steps[i - 1].region);
+void check_scores(const std::vector<eval::ResultRow>& rows) {
+  eval::Truth truth = {{{10, 20, 30, 40}}, std::vector<bool>(rows.size())};
+  for (size_t i = rows.size(); i > 1; --i) truth.regions.push_back(rows[i - 1].region);
   for (const Protocol protocol : {Protocol::kOtb, Protocol::kLasot, Protocol::kGot10k,
                                   Protocol::kTrackingNet, Protocol::kResets, Protocol::kStarts}) {
     const eval::Rules rules = {protocol, {1, 5}};
-    const eval::Tally tally = eval::tally(steps, truth, {64, 48}, rules);
+    const eval::Tally tally = eval::tally(rows, truth, {64, 48}, rules);
     const eval::Tally* const tallies[] = {&tally};
     for (const auto& [name, value] : eval::combine(tallies, rules).values) {
       if (name == "robustness" || name == "failures" || name == "absent") continue;
-      const bool may_lack_frames = steps.size() == 1 || protocol == Protocol::kStarts ||
+      const bool may_lack_frames = rows.size() == 1 || protocol == Protocol::kStarts ||
                                    name == "eao" || eval::FrameCounts().figures(1).contains(name);
       require(std::isnan(value) ? may_lack_frames : value >= 0 && value <= 1 + 1e-9,
               "a measure is a share");
@@ -66,16 +66,16 @@ bool run(const std::string& input) {
   if (input[0] == 'j') {
     const auto trial = attempt([&] { return eval::parse_trial(*lines); });
     if (!trial) return false;
-    require(trial->frames.size() == lines->size() && trial->steps.size() == lines->size(),
+    require(trial->frames.size() == lines->size() && trial->rows.size() == lines->size(),
             "each line of a trial is a frame");
-    check_scores(trial->steps);
+    check_scores(trial->rows);
     return true;
   }
-  const auto steps = attempt([&] { return eval::parse_steps(*lines); });
-  if (!steps || steps->empty()) return false;
-  require(steps->front().mark != eval::Step::Mark::kStart || steps->size() == lines->size(),
+  const auto rows = attempt([&] { return eval::parse_results(*lines); });
+  if (!rows || rows->empty()) return false;
+  require(rows->front().mark != eval::ResultRow::Mark::kStart || rows->size() == lines->size(),
           "each line of a trajectory is a frame");
-  check_scores(*steps);
+  check_scores(*rows);
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include "faf/parameters.h"
 #include "tests/fuzz/target.h"
 #include "tools/io/config.h"
+#include "tools/io/fields.h"
 #include "tools/io/frame_order.h"
 #include "tools/jobs/shard.h"
 

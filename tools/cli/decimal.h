@@ -2,7 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "tools/io/text.h"
+#include "tools/io/fields.h"
+#include "tools/io/wording.h"
 
 namespace faf::cli {
 
@@ -11,7 +12,7 @@ inline CLI::Validator decimal(std::optional<size_t> least = {}) {
   return {[least](std::string& text) -> std::string {
             const std::optional<size_t> count = io::parse_count(text);
             if (count < least)
-              return io::excerpt(text) + " is not a whole number from " + std::to_string(*least);
+              return faf::format("{} is not a whole number from {}", io::excerpt(text), *least);
             if (count) text = std::to_string(*count);
             return "";
           },

@@ -7,6 +7,7 @@
 #include "tools/eval/report.h"
 #include "tools/eval/summary.h"
 #include "tools/io/output_file.h"
+#include "tools/io/wording.h"
 
 namespace faf::cli {
 namespace {
@@ -60,23 +61,20 @@ void run(const Arguments& arguments) {
 }
 
 void add_starts_flags(CLI::App& command, eval::Starts& starts) {
-  const char* const group = "Many starts";
+  command.option_defaults()->group("Many starts");
   CLI::Option* const every =
       command
           .add_option("--starts", starts.every,
                       "Begin a trial on every Nth frame, toward the sequence's farther end")
           ->type_name("N")
-          ->transform(decimal(1))
-          ->group(group);
+          ->transform(decimal(1));
   command.add_option("--span", starts.span, "The most frames of the sequence that a trial covers")
       ->transform(decimal(2))
       ->capture_default_str()
-      ->needs(every)
-      ->group(group);
+      ->needs(every);
   command.add_option("--step", starts.step, "Track one frame in this many of those")
       ->transform(decimal(1))
-      ->needs(every)
-      ->group(group);
+      ->needs(every);
 }
 
 }  // namespace
@@ -87,7 +85,9 @@ void add_eval_command(CLI::App& app) {
   command
       .add_option("DATASET", arguments->dataset, "A benchmark as it was downloaded, or sequences")
       ->required();
-  command.add_option("--out", arguments->out, "Where the results go (default: results/BENCHMARK)")
+  command
+      .add_option("--out", arguments->out,
+                  "Where the results go (default: results/BENCHMARK[-starts])")
       ->type_name("DIR");
   command
       .add_option("--runs", arguments->experiment.runs, "How many seeds, counting up from --seed")

@@ -4,9 +4,10 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/tracker_flags.h"
+#include "tools/io/fields.h"
 #include "tools/io/interrupt.h"
 #include "tools/io/output_file.h"
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 
 namespace faf::cli {
 namespace {
@@ -26,7 +27,7 @@ void add_parameters_command(CLI::App& app) {
   command.callback([flags] {
     std::string text;
     for (const auto& [name, value] : flags->resolve().options.parameters->values())
-      text += std::string(name) + " = " + io::to_text(value) + '\n';
+      text += faf::format("{} = {}\n", name, io::to_text(value));
     io::write_file("-", text);
   });
 }

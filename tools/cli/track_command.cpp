@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <iomanip>
 #include <iostream>
 
 #include "tools/cli/commands.h"
@@ -8,7 +7,7 @@
 #include "tools/cli/tracker_flags.h"
 #include "tools/io/box_text.h"
 #include "tools/io/progress.h"
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 
 namespace faf::cli {
 namespace {
@@ -20,13 +19,11 @@ struct Arguments {
 };
 
 void print(const track::Summary& summary) {
-  std::cerr << std::fixed << std::setprecision(1) << io::counted(summary.frames, "frame") << " on "
-            << summary.device << ", " << io::counted(summary.threads, "thread") << ": first frame "
-            << 1000 * summary.first_frame_seconds << " ms";
-  if (summary.frames > 1) {
-    std::cerr << ", then " << static_cast<double>(summary.frames - 1) / summary.later_frames_seconds
-              << " fps";
-  }
+  std::cerr << faf::format(
+      "{} on {}, {}: first frame {:.1f} ms", io::counted(summary.frames, "frame"), summary.device,
+      io::counted(summary.threads, "thread"), 1000 * summary.first_frame_seconds);
+  const double fps = static_cast<double>(summary.frames - 1) / summary.later_frames_seconds;
+  if (summary.frames > 1) std::cerr << faf::format(", then {:.1f} fps", fps);
   std::cerr << '\n';
 }
 

@@ -1,13 +1,15 @@
 // Renders a sequence into a folder, tracks it from the files, and draws the result.
+#include <stb/stb_image_write.h>
+
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <iomanip>
 #include <iostream>
 
 #include "tools/demo/scene.h"
 #include "tools/io/box_file.h"
 #include "tools/io/box_text.h"
+#include "tools/io/output_file.h"
 #include "tools/track/draw.h"
 #include "tools/track/job.h"
 
@@ -21,15 +23,16 @@ constexpr int kSheetSide = 3;  // The overlay shows 3 x 3 frames.
 constexpr float kPassingOverlap = 0.6F;
 
 void write_sequence(const Scene& scene, const fs::path& folder) {
-  fs::create_directories(folder / "img");
+  fs::create_directories(folder);
   std::ofstream truth(folder / "groundtruth_rect.txt");
   for (int frame = 0; frame < kFrames; ++frame) {
-    io::write_image(folder / "img" / (std::to_string(frame + 1) + ".jpg"), scene.render(frame));
+    io::write_file(folder / "img" / faf::format("{}.jpg", frame + 1),
+                   io::encode_jpeg(scene.render(frame)));
     truth << io::to_text(scene.truth(frame)) << '\n';
   }
 }
 
-io::Image draw_overlay(const Scene& scene, const std::vector<io::Region>& boxes) {
+void write_overlay(const Scene& scene, const std::vector<io::Region>& boxes, const fs::path& path) {
   io::Image sheet;
   sheet.resize(kSheetSide * scene.width, kSheetSide * scene.height);
   for (int panel = 0; panel < kSheetSide * kSheetSide; ++panel) {
@@ -43,7 +46,8 @@ io::Image draw_overlay(const Scene& scene, const std::vector<io::Region>& boxes)
                               panel / kSheetSide * scene.height + y + 1));
     }
   }
-  return sheet;
+  if (stbi_write_png(path.c_str(), sheet.width, sheet.height, 3, sheet.rgb.data(), 0) == 0)
+    throw io::system_file_error(path);
 }
 
 int run(const fs::path& folder) {
@@ -55,15 +59,13 @@ int run(const fs::path& folder) {
   float mean_overlap = 0;
   for (int frame = 1; frame < kFrames; ++frame)
     mean_overlap += overlap(boxes[frame].box(), scene.truth(frame)) / (kFrames - 1);
-  io::write_image(folder / "overlay.png", draw_overlay(scene, boxes));
+  write_overlay(scene, boxes, folder / "overlay.png");
 
-  std::cout << std::fixed << "Tracked " << kFrames << " frames in " << folder.string() << " on "
-            << summary.device << '\n'
-            << "mean overlap: " << std::setprecision(3) << mean_overlap << '\n'
-            << "speed: " << std::setprecision(1) << (kFrames - 1) / summary.later_frames_seconds
-            << " fps, decoding included\n"
-            << "overlay: " << (folder / "overlay.png").string()
-            << " (green: tracked, white: truth)\n";
+  std::cout << faf::format(
+      "Tracked {} frames in {} on {}\nmean overlap: {:.3f}\n"
+      "speed: {:.1f} fps, decoding included\noverlay: {} (green: tracked, white: truth)\n",
+      kFrames, folder.string(), summary.device, mean_overlap,
+      (kFrames - 1) / summary.later_frames_seconds, (folder / "overlay.png").string());
   if (mean_overlap < kPassingOverlap) throw std::runtime_error("the tracker lost the target");
   return 0;
 }

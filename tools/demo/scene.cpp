@@ -13,6 +13,8 @@ namespace {
 using Colour = std::array<float, 3>;
 using ops::Vec2;
 
+constexpr Colour kPlainBalls[] = {{245, 130, 30}, {170, 70, 190}};
+
 Colour mix(const Colour& a, const Colour& b, float share) {
   const float t = std::clamp(share, 0.0F, 1.0F);
   return {std::lerp(a[0], b[0], t), std::lerp(a[1], b[1], t), std::lerp(a[2], b[2], t)};
@@ -87,20 +89,12 @@ io::Image Scene::render(int frame) const {
     for (int x = 0; x < width; ++x) {
       const Vec2 pixel = {static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F};
       Colour colour = landscape(pixel * (1 / static_cast<float>(height)) + Vec2{0.003F * time, 0});
-      draw_ball(
-          balls[0], pixel,
-          [](Vec2) {
-            return Colour{245, 130, 30};
-          },
-          colour);
-      draw_ball(
-          balls[1], pixel,
-          [](Vec2) {
-            return Colour{170, 70, 190};
-          },
-          colour);
-      draw_ball(
-          balls[2], pixel, [&](Vec2 at) { return beach_ball(at, 0.004F * time); }, colour);
+      for (int ball = 0; ball < 3; ++ball) {
+        const auto surface = [&](Vec2 at) {
+          return ball < 2 ? kPlainBalls[ball] : beach_ball(at, 0.004F * time);
+        };
+        draw_ball(balls[ball], pixel, surface, colour);
+      }
       std::ranges::transform(colour, image.pixel(x, y),
                              [](float level) { return static_cast<uint8_t>(level); });
     }

@@ -1,13 +1,10 @@
 #include "tools/eval/annotations.h"
 
-#include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 
-#include "kernels/core/format.h"
 #include "tools/io/box_file.h"
-#include "tools/io/file.h"
+#include "tools/io/wording.h"
 
 namespace faf::eval {
 namespace {
@@ -62,7 +59,7 @@ Status parse_status(std::string_view word) {
   for (const Status status : {Status::kTracked, Status::kUncertain, Status::kLost}) {
     if (word == to_string(status)) return status;
   }
-  throw std::invalid_argument(io::excerpt(word) + " is not tracked, uncertain or lost");
+  throw io::bad_input("{} is not tracked, uncertain or lost", io::excerpt(word));
 }
 
 void add_trial_row(TrialRows& trial, const std::string& text) {
@@ -70,16 +67,16 @@ void add_trial_row(TrialRows& trial, const std::string& text) {
     const nlohmann::json row = nlohmann::json::parse(text);
     const auto box = row.at("box").get<std::vector<double>>();
     if (box.size() == 4 && row.at("frame").is_number_unsigned()) {
-      Step step = {Step::Mark::kBox, {box[0], box[1], box[2], box[3]}};
-      if (row.contains("status")) step.status = parse_status(row["status"].get<std::string>());
+      ResultRow result = {ResultRow::Mark::kBox, {box[0], box[1], box[2], box[3]}};
+      if (row.contains("status")) result.status = parse_status(row["status"].get<std::string>());
       trial.frames.push_back(row["frame"].get<size_t>());
-      trial.steps.push_back(step);
+      trial.rows.push_back(result);
       return;
     }
   } catch (const nlohmann::json::exception&) {
     // Its message would only name a type.
   }
-  throw std::invalid_argument(io::excerpt(text) + " is not JSON with a frame and a box");
+  throw io::bad_input("{} is not JSON with a frame and a box", io::excerpt(text));
 }
 
 }  // namespace
@@ -89,7 +86,7 @@ std::vector<double> parse_numbers(std::span<const io::Line> lines) {
   io::for_each_line(lines, [&](const io::Line& line) {
     for (const std::string& field : io::split_fields(line.text)) {
       const std::optional<size_t> number = io::parse_count(field);
-      if (!number) throw std::invalid_argument(io::excerpt(field) + " is not a whole number");
+      if (!number) throw io::bad_input("{} is not a whole number", io::excerpt(field));
       numbers.push_back(static_cast<double>(*number));
     }
   });
@@ -101,29 +98,29 @@ std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines) {
   io::for_each_line(lines, [&](const io::Line& line) {
     const std::vector<std::string> fields = io::split_fields(line.text);
     if (fields.size() < 5)
-      throw std::invalid_argument(io::excerpt(line.text) + " is not a number and two corners");
+      throw io::bad_input("{} is not a number and two corners", io::excerpt(line.text));
     const io::Region ends = io::parse_region(std::span(fields).subspan(1, 4));
     regions.push_back({ends.x, ends.y, ends.w - ends.x, ends.h - ends.y});
   });
   return regions;
 }
 
-std::vector<Step> parse_steps(std::span<const io::Line> lines) {
-  std::vector<Step> steps;
+std::vector<ResultRow> parse_results(std::span<const io::Line> lines) {
+  std::vector<ResultRow> rows;
   if (lines.empty() || io::parse_number(lines[0].text) != 1) {
     for (io::Region& region : io::parse_regions(lines))
-      steps.push_back({Step::Mark::kBox, std::move(region)});
-    return steps;
+      rows.push_back({ResultRow::Mark::kBox, std::move(region)});
+    return rows;
   }
   io::for_each_line(lines, [&](const io::Line& line) {
     const double code = io::parse_number(line.text).value_or(-1);
     if (code == 0 || code == 1 || code == 2) {
-      steps.push_back({static_cast<Step::Mark>(static_cast<int>(code))});
+      rows.push_back({static_cast<ResultRow::Mark>(static_cast<int>(code))});
     } else {
-      steps.push_back({Step::Mark::kBox, io::parse_region(line.text)});
+      rows.push_back({ResultRow::Mark::kBox, io::parse_region(line.text)});
     }
   });
-  return steps;
+  return rows;
 }
 
 std::vector<io::Line> unpack_trajectory(std::string_view bytes) {
@@ -135,11 +132,10 @@ std::vector<io::Line> unpack_trajectory(std::string_view bytes) {
   return lines;
 }
 
-std::vector<Step> read_steps(const std::filesystem::path& path) {
+std::vector<ResultRow> read_results(const std::filesystem::path& path) {
+  if (path.extension() != ".bin") return io::parse_file(path, parse_results);
   return io::naming(path, [&] {
-    return parse_steps(path.extension() == ".bin"
-                           ? unpack_trajectory(io::read_file(path, kMaxTrajectoryBytes))
-                           : io::read_lines(path));
+    return parse_results(unpack_trajectory(io::read_file(path, kMaxTrajectoryBytes)));
   });
 }
 
@@ -163,13 +159,9 @@ TrialRows parse_trial(std::span<const io::Line> lines) {
     if (frames.size() < 2) return;
     const size_t before = frames[frames.size() - 2];
     if (frames.back() == before || frames.back() - before != frames[1] - frames[0])
-      throw std::invalid_argument(faf::format("frame {} is out of step", frames.back()));
+      throw io::bad_input("frame {} is out of step", frames.back());
   });
   return trial;
-}
-
-TrialRows read_trial(const std::filesystem::path& path) {
-  return io::naming(path, [&] { return parse_trial(io::read_lines(path)); });
 }
 
 }  // namespace faf::eval

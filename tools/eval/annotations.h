@@ -1,11 +1,6 @@
 // The benchmarks' own kinds of file. The parsers throw std::invalid_argument.
 #pragma once
 
-#include <filesystem>
-#include <span>
-#include <string_view>
-#include <vector>
-
 #include "tools/io/box_text.h"
 #include "tools/io/text.h"
 
@@ -18,18 +13,18 @@ std::vector<double> parse_numbers(std::span<const io::Line> lines);
 std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines);
 
 // A frame of a tracker's results. The first three marks have VOT's codes, and no box.
-struct Step {
+struct ResultRow {
   enum class Mark { kSkipped, kStart, kFailure, kBox } mark;
   io::Region region = {};
   std::optional<Status> status = {};
 };
 
 // A box file, or a VOT trajectory, which begins with the code of a start.
-std::vector<Step> parse_steps(std::span<const io::Line> lines);
+std::vector<ResultRow> parse_results(std::span<const io::Line> lines);
 // The lines of text that the VOT toolkit's binary trajectory stands for.
 std::vector<io::Line> unpack_trajectory(std::string_view bytes);
 // Either form, by the extension. Its errors name the file.
-std::vector<Step> read_steps(const std::filesystem::path& path);
+std::vector<ResultRow> read_results(const std::filesystem::path& path);
 
 // Result files have no room for statuses, so these are beside them, a word on each line.
 std::filesystem::path status_path(std::filesystem::path results);
@@ -38,10 +33,8 @@ std::vector<Status> parse_statuses(std::span<const io::Line> lines);
 // The rows of `faftrack track --format jsonl` for one target. A row needs no status.
 struct TrialRows {
   std::vector<size_t> frames;  // Evenly spaced, forwards or backwards. Never empty.
-  std::vector<Step> steps;
+  std::vector<ResultRow> rows;
 };
 TrialRows parse_trial(std::span<const io::Line> lines);
-// Its errors name the file.
-TrialRows read_trial(const std::filesystem::path& path);
 
 }  // namespace faf::eval

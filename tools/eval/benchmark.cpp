@@ -3,31 +3,33 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/core/format.h"
+
 namespace faf::eval {
 namespace {
 
 template <typename Value>
-struct Fact {
-  std::string_view name;
-  Value value;
-};
+using Table = std::map<std::string_view, Value>;
 
-constexpr Fact<std::string_view> kTitles[] = {
-    {"plain", "Sequences"}, {"otb", "OTB"},     {"vot", "VOT"},
-    {"got10k", "GOT-10k"},  {"lasot", "LaSOT"}, {"trackingnet", "TrackingNet"},
-    {"uav123", "UAV123"},   {"nfs", "NfS"},     {"tc128", "TC-128"}};
+// In the enumeration's order.
+constexpr BenchmarkInfo kBenchmarks[] = {{"plain", "Sequences"},
+                                         {"otb", "OTB"},
+                                         {"vot", "VOT", Protocol::kResets},
+                                         {"got10k", "GOT-10k", Protocol::kGot10k},
+                                         {"lasot", "LaSOT", Protocol::kLasot},
+                                         {"trackingnet", "TrackingNet", Protocol::kTrackingNet},
+                                         {"uav123", "UAV123", Protocol::kOtb, "uav_"},
+                                         {"nfs", "NfS", Protocol::kOtb, "nfs_"},
+                                         {"tc128", "TC-128", Protocol::kOtb, "tpl_"}};
 
-constexpr Fact<size_t> kWholeSizes[] = {
+const Table<size_t> kWholeSizes = {
     {"OTB", 100},          {"VOT 2015", 60},    {"VOT 2016", 60},          {"VOT 2017", 60},
     {"VOT 2018", 60},      {"VOT 2019", 60},    {"GOT-10k val", 180},      {"GOT-10k test", 180},
     {"LaSOT test", 280},   {"LaSOT all", 1400}, {"TrackingNet TEST", 511}, {"UAV123", 123},
     {"UAV123_10fps", 123}, {"UAV20L", 20},      {"NfS 30", 100},           {"NfS 240", 100},
     {"TC-128", 129}};
 
-constexpr Fact<Benchmark> kPrefixes[] = {
-    {"uav_", Benchmark::kUav123}, {"nfs_", Benchmark::kNfs}, {"tpl_", Benchmark::kTc128}};
-
-constexpr Fact<std::array<int, 4>> kLasotTests[] = {
+const Table<std::array<int, 4>> kLasotTests = {
     {"airplane", {1, 9, 13, 15}},     {"basketball", {1, 6, 7, 11}},
     {"bear", {2, 4, 6, 17}},          {"bicycle", {2, 7, 9, 18}},
     {"bird", {2, 3, 15, 17}},         {"boat", {3, 4, 12, 17}},
@@ -64,7 +66,7 @@ constexpr Fact<std::array<int, 4>> kLasotTests[] = {
     {"umbrella", {2, 9, 17, 19}},     {"volleyball", {1, 13, 18, 19}},
     {"yoyo", {7, 15, 17, 19}},        {"zebra", {10, 14, 16, 17}}};
 
-constexpr Fact<size_t> kUavStarts[] = {
+const Table<size_t> kUavStarts = {
     {"bird1_2", 775},     {"bird1_3", 1573},    {"car1_2", 751},      {"car1_3", 1627},
     {"car6_2", 487},      {"car6_3", 1807},     {"car6_4", 2953},     {"car6_5", 3925},
     {"car8_2", 1357},     {"car16_2", 415},     {"group1_2", 1333},   {"group1_3", 2515},
@@ -74,49 +76,43 @@ constexpr Fact<size_t> kUavStarts[] = {
     {"person14_2", 847},  {"person14_3", 1813}, {"person17_2", 1501}, {"person19_2", 1243},
     {"person19_3", 2791}, {"truck4_2", 577},    {"uav1_2", 1555},     {"uav1_3", 2473}};
 
-constexpr Fact<LengthRange> kVotLengths[] = {
+const Table<LengthRange> kVotLengths = {
     {"2015", {108, 371}}, {"2016", {108, 371}}, {"2019", {46, 291}}};
 
-template <typename Value, size_t kCount>
-Value look_up(const Fact<Value> (&facts)[kCount], std::string_view name, Value otherwise) {
-  const auto* const fact = std::ranges::find(facts, name, &Fact<Value>::name);
-  return fact == std::end(facts) ? otherwise : fact->value;
+template <typename Value>
+Value look_up(const Table<Value>& table, std::string_view name, Value otherwise) {
+  return table.contains(name) ? table.at(name) : otherwise;
 }
 
 }  // namespace
 
-std::vector<std::string> benchmark_flags() {
-  std::vector<std::string> flags;
-  for (const auto& [flag, title] : kTitles) flags.emplace_back(flag);
-  return flags;
-}
+const BenchmarkInfo& info(Benchmark benchmark) { return kBenchmarks[static_cast<int>(benchmark)]; }
 
-Benchmark benchmark_from_flag(std::string_view flag) {
-  return static_cast<Benchmark>(std::ranges::find(kTitles, flag, &Fact<std::string_view>::name) -
-                                kTitles);
+std::map<std::string, Benchmark> benchmarks_by_flag() {
+  std::map<std::string, Benchmark> all;
+  for (const BenchmarkInfo& it : kBenchmarks)
+    all.emplace(it.flag, static_cast<Benchmark>(all.size()));
+  return all;
 }
 
 std::string title(Benchmark benchmark, const std::string& subset) {
-  std::string name(kTitles[static_cast<int>(benchmark)].value);
+  std::string name(info(benchmark).title);
   if (subset.empty()) return name;
   return benchmark == Benchmark::kUav123 ? subset : name + ' ' + subset;
 }
 
 size_t whole_size(const std::string& title) { return look_up(kWholeSizes, title, size_t{0}); }
 
-std::string_view name_prefix(Benchmark benchmark) {
-  const auto* const fact = std::ranges::find(kPrefixes, benchmark, &Fact<Benchmark>::value);
-  return fact == std::end(kPrefixes) ? "" : fact->name;
-}
-
 std::string_view prefix_of(std::string_view name) {
-  return name_prefix(look_up(kPrefixes, name.substr(0, 4), Benchmark::kPlain));
+  const auto* const found =
+      std::ranges::find(kBenchmarks, name.substr(0, 4), &BenchmarkInfo::prefix);
+  return found == std::end(kBenchmarks) ? "" : found->prefix;
 }
 
 std::set<std::string> lasot_test_names() {
   std::set<std::string> names;
   for (const auto& [kind, numbers] : kLasotTests) {
-    for (const int number : numbers) names.insert(std::string(kind) + '-' + std::to_string(number));
+    for (const int number : numbers) names.insert(faf::format("{}-{}", kind, number));
   }
   return names;
 }

@@ -1,27 +1,32 @@
 // The benchmarks, and what is published about them but is not in their downloads.
 #pragma once
 
-#include <cstddef>
+#include <map>
 #include <set>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace faf::eval {
 
 enum class Benchmark { kPlain, kOtb, kVot, kGot10k, kLasot, kTrackingNet, kUav123, kNfs, kTc128 };
+// The rules by which results are scored.
+enum class Protocol { kOtb, kLasot, kGot10k, kTrackingNet, kResets, kStarts };
 
-// As --benchmark takes them, in the order above.
-std::vector<std::string> benchmark_flags();
-Benchmark benchmark_from_flag(std::string_view flag);
+struct BenchmarkInfo {
+  std::string_view flag, title;
+  Protocol protocol = Protocol::kOtb;
+  // What pytracking puts before the names, as it keeps all benchmarks' results in one folder.
+  std::string_view prefix = {};
+};
+const BenchmarkInfo& info(Benchmark benchmark);
+// As --benchmark takes them.
+std::map<std::string, Benchmark> benchmarks_by_flag();
 
 // Such as "GOT-10k val".
 std::string title(Benchmark benchmark, const std::string& subset);
 // How many sequences a whole download has, or 0 if that is not fixed.
 size_t whole_size(const std::string& title);
 
-// What pytracking puts before the names, as it keeps all benchmarks' results in one folder.
-std::string_view name_prefix(Benchmark benchmark);
+// The benchmark's prefix that this name starts with, or nothing.
 std::string_view prefix_of(std::string_view name);
 
 std::set<std::string> lasot_test_names();

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <regex>
-#include <stdexcept>
 
 #include "tools/eval/layouts.h"
-#include "tools/io/text.h"
 
 namespace faf::eval {
 namespace {
 
 using Names = std::set<std::string>;
-
-std::string some_of(const Names& names) { return eval::some_of({names.begin(), names.end()}); }
 
 Names names_of(const std::vector<Sequence>& sequences) {
   Names names;
@@ -29,18 +25,16 @@ Benchmark choose_layout(const std::vector<Sequence>& sequences, std::optional<Be
   if (wanted && (layouts.contains(*wanted) || wanted == Benchmark::kPlain)) return *wanted;
   Names titles;
   for (const Benchmark layout : layouts) titles.insert(title(layout, ""));
-  throw std::invalid_argument("it holds several benchmarks (" + some_of(titles) +
-                              "); give the folder of one, or --benchmark");
+  throw io::bad_input("it holds several benchmarks ({}); give the folder of one, or --benchmark",
+                      some_of(titles));
 }
 
 std::string choose_subset(const Names& subsets, const std::string& wanted) {
   for (const std::string& subset : subsets) {
     if (io::lower_case(subset) == io::lower_case(wanted)) return subset;
   }
-  if (!wanted.empty()) {
-    throw std::invalid_argument("it has no subset " + io::excerpt(wanted) + ", only " +
-                                some_of(subsets));
-  }
+  if (!wanted.empty())
+    throw io::bad_input("it has no subset {}, only {}", io::excerpt(wanted), some_of(subsets));
   for (const char* usual : {"val", "test", "TEST", "UAV123", "30"}) {
     if (subsets.contains(usual)) return usual;
   }
@@ -136,7 +130,7 @@ void keep_named(std::vector<Sequence>& sequences, const std::vector<std::string>
   for (const std::string& name : names) {
     const auto match =
         all.contains(name) ? all.find(name) : std::ranges::find(all, name_key(name), name_key);
-    if (match == all.end()) throw std::invalid_argument("it has no sequence " + io::excerpt(name));
+    if (match == all.end()) throw io::bad_input("it has no sequence {}", io::excerpt(name));
     kept.insert(*match);
   }
   std::erase_if(sequences, [&](const Sequence& it) { return !kept.contains(it.name); });
@@ -156,14 +150,13 @@ Dataset choose(Findings found, const fs::path& root, const Choice& choice) {
   if (dataset.benchmark == Benchmark::kVot) choose_vot_year(dataset, root, choice.subset);
   if (!has_subsets && dataset.subset.empty() && !choice.subset.empty())
     throw std::invalid_argument("it has no subsets");
-  if (dataset.sequences.empty())
-    throw std::invalid_argument("it has no sequence of " + dataset.title());
+  if (dataset.sequences.empty()) throw io::bad_input("it has no sequence of {}", dataset.title());
   if (!choice.names.empty()) keep_named(dataset.sequences, choice.names);
   std::ranges::stable_sort(dataset.sequences, {}, &Sequence::name);
   const auto twin = std::ranges::adjacent_find(dataset.sequences, {}, &Sequence::name);
   if (twin != dataset.sequences.end()) {
-    throw std::invalid_argument("two sequences are named " + twin->name + ": " +
-                                twin->truth.string() + " and " + std::next(twin)->truth.string());
+    throw io::bad_input("two sequences are named {}: {} and {}", twin->name, twin->truth.string(),
+                        std::next(twin)->truth.string());
   }
   return dataset;
 }
@@ -174,10 +167,8 @@ std::string Dataset::description() const {
   const size_t whole = whole_size(title());
   const std::string count = counted(sequences.size(), "sequence");
   if (benchmark == Benchmark::kPlain) return count + ", by OTB's rules";
-  return title() + ", " + count +
-         (whole == 0 || whole == sequences.size()
-              ? ""
-              : " (the whole benchmark has " + std::to_string(whole) + ')');
+  if (whole == 0 || whole == sequences.size()) return faf::format("{}, {}", title(), count);
+  return faf::format("{}, {} (the whole benchmark has {})", title(), count, whole);
 }
 
 Dataset open_dataset(const fs::path& root, const Choice& choice) {

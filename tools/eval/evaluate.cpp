@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/core/format.h"
 #include "tools/eval/annotations.h"
 #include "tools/eval/summary.h"
-#include "tools/eval/trial.h"
 #include "tools/eval/zip.h"
 #include "tools/io/interrupt.h"
 #include "tools/io/output_file.h"
@@ -34,7 +32,7 @@ std::string spelling(const Sequence& sequence, const std::string& toolkit) {
   }
   if (toolkit != "pytracking") return name;
   if (one_of_two) name[name.size() - 2] = '_';
-  return std::string(name_prefix(sequence.layout)) + name;
+  return std::string(info(sequence.layout).prefix) + name;
 }
 
 // A cheap guess at the count of frames. A broken sequence is reported by its job.
@@ -49,6 +47,8 @@ Evaluation::Evaluation(Dataset dataset, const fs::path& folder, Experiment exper
     : dataset_(std::move(dataset)),
       folder_(folder.empty() ? usual_folder(dataset_) : folder),
       experiment_(std::move(experiment)) {
+  if (dataset_.benchmark == Benchmark::kVot) row_format_ = RowFormat::kVotResets;
+  if (experiment_.starts.every > 0) row_format_ = RowFormat::kJsonLines;
   if (has_starts() && folder.empty()) folder_ += "-starts";
   for (size_t sequence = 0; sequence < dataset_.sequences.size(); ++sequence) add_jobs(sequence);
 }
@@ -97,15 +97,15 @@ void Evaluation::check_start(const Job& job) const {
   const fs::path path = files_of(job).rows;
   if (has_resets() || !fs::exists(path)) return;
   const Sequence& sequence = dataset_.sequences[job.sequence];
-  const std::vector<Step> steps = has_starts() ? read_trial(path).steps : read_steps(path);
+  const std::vector<ResultRow> rows =
+      has_starts() ? io::parse_file(path, parse_trial).rows : read_results(path);
   Truth truth = has_starts() ? read_trial_truth(sequence) : read_truth(sequence);
-  if (!has_starts()) truth.fit(sequence, steps.size());
-  if (steps.empty() ||
-      io::to_text(steps[0].region.box()) != io::to_text(truth.regions[job.start].box())) {
+  if (!has_starts()) truth.fit(sequence, rows.size());
+  if (rows.empty() ||
+      io::to_text(rows[0].region.box()) != io::to_text(truth.regions[job.start].box())) {
     throw io::file_error(
-        path,
-        faf::format("it does not start from its box in {}; delete it, or choose another folder",
-                    sequence.truth.string()));
+        path, "it does not start from its box in {}; delete it, or choose another folder",
+        sequence.truth.string());
   }
 }
 
@@ -117,18 +117,14 @@ void Evaluation::do_job(const Job& job, track::Setup setup, const jobs::Step& st
     throw io::file_error(sequence.truth, "resets and many starts need a row for every frame");
   setup.options.seed += job.run;
   const Files files = files_of(job);
-  if (has_starts()) {
-    const io::FrameRange range = experiment_.starts.range(job.start, frames);
-    return io::write_file(files.rows, track_trial(std::move(clip), range, setup, step));
-  }
-  size_t done = 0;
-  size_t shown = 0;
-  const Trial trial = run_trial(std::move(clip), setup, has_resets(), [&] {
-    for (++done; shown < done * job.frames / frames; ++shown) step();
-  });
+  const io::FrameRange range =
+      has_starts() ? experiment_.starts.range(job.start, frames) : io::FrameRange();
+  // A test split's length is unknown beforehand, so its progress goes by whole sequences.
+  const jobs::Step on_frame = job.frames > 1 ? step : jobs::Step([] {});
+  const Trial trial = run_trial(std::move(clip), range, row_format_, setup, on_frame);
   // The rows come last, as they mark the job as finished.
   if (!files.seconds.empty()) io::write_file(files.seconds, trial.seconds);
-  if (!has_resets()) io::write_file(status_path(files.rows), trial.statuses);
+  if (row_format_ == RowFormat::kBoxes) io::write_file(status_path(files.rows), trial.statuses);
   io::write_file(files.rows, trial.rows);
 }
 

@@ -5,6 +5,7 @@
 
 #include "tools/eval/dataset.h"
 #include "tools/eval/starts.h"
+#include "tools/eval/trial.h"
 #include "tools/jobs/jobs.h"
 
 namespace faf::eval {
@@ -41,8 +42,8 @@ class Evaluation {
     fs::path seconds = {};  // Not every run has times.
   };
 
-  bool has_starts() const { return experiment_.starts.every > 0; }
-  bool has_resets() const { return dataset_.benchmark == Benchmark::kVot && !has_starts(); }
+  bool has_starts() const { return row_format_ == RowFormat::kJsonLines; }
+  bool has_resets() const { return row_format_ == RowFormat::kVotResets; }
   void add_jobs(size_t sequence);
   Clip clip_of(const Sequence& sequence) const;
   Files files_of(const Job& job) const;
@@ -52,6 +53,7 @@ class Evaluation {
   Dataset dataset_;
   fs::path folder_;
   Experiment experiment_;
+  RowFormat row_format_ = RowFormat::kBoxes;
   std::vector<Job> jobs_;
 };
 

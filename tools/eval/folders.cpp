@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tools/io/text.h"
-
 namespace faf::eval {
 
 Listing::Listing(const fs::path& folder) {

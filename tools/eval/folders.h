@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 
 namespace faf::eval {
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <regex>
 
-#include "tools/io/text.h"
-
 namespace faf::eval {
 namespace {
 

@@ -39,8 +39,9 @@ Region moved_inside(const Region& r, Size frame) {
   return {x, y, std::min(r.w, frame.width - x), std::min(r.h, frame.height - y)};
 }
 
-Errors judge(const Step& step, const Region& truth, bool hidden, Size frame, Protocol protocol) {
-  const Region& box = step.region;
+Errors errors_of(const ResultRow& row, const Region& truth, bool hidden, Size frame,
+                 Protocol protocol) {
+  const Region& box = row.region;
   switch (protocol) {
     case Protocol::kGot10k:
       return errors_between(moved_inside(box, frame), moved_inside(truth, frame));
@@ -54,7 +55,7 @@ Errors judge(const Step& step, const Region& truth, bool hidden, Size frame, Pro
       break;
   }
   if (!truth.has_area()) return kUnlabelled;
-  if (step.mark == Step::Mark::kSkipped || step.mark == Step::Mark::kFailure) return kMiss;
+  if (row.mark == ResultRow::Mark::kSkipped || row.mark == ResultRow::Mark::kFailure) return kMiss;
   Errors errors = errors_between(box, truth);
   if (protocol == Protocol::kResets) errors.overlap = pixel_overlap(box, truth, frame);
   return errors;
@@ -87,10 +88,10 @@ void add_frame(Tally& sums, const Errors& errors, Protocol protocol) {
   ++sums.frames;
 }
 
-void extend(std::vector<Segment>& segments, Step::Mark mark, double overlap) {
-  if (mark == Step::Mark::kStart) return segments.push_back({});
+void extend(std::vector<Segment>& segments, ResultRow::Mark mark, double overlap) {
+  if (mark == ResultRow::Mark::kStart) return segments.push_back({});
   if (segments.back().failed) return;
-  if (mark == Step::Mark::kFailure) {
+  if (mark == ResultRow::Mark::kFailure) {
     segments.back().failed = true;
   } else {
     segments.back().overlaps.push_back(overlap);
@@ -192,38 +193,23 @@ void add_reset_figures(Figures& figures, std::span<const Tally* const> tallies,
 
 }  // namespace
 
-Protocol protocol_of(Benchmark benchmark) {
-  switch (benchmark) {
-    case Benchmark::kVot:
-      return Protocol::kResets;
-    case Benchmark::kGot10k:
-      return Protocol::kGot10k;
-    case Benchmark::kLasot:
-      return Protocol::kLasot;
-    case Benchmark::kTrackingNet:
-      return Protocol::kTrackingNet;
-    default:
-      return Protocol::kOtb;
-  }
-}
-
-Tally tally(std::vector<Step> steps, const Truth& truth, Size frame, const Rules& rules) {
+Tally tally(std::vector<ResultRow> rows, const Truth& truth, Size frame, const Rules& rules) {
   const Protocol protocol = rules.protocol;
   Tally sums = empty_tally(protocol);
-  steps[0].mark = Step::Mark::kStart;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    Step& step = steps[i];
+  rows[0].mark = ResultRow::Mark::kStart;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    ResultRow& row = rows[i];
     const Region& region = truth.regions[i];
-    if (protocol == Protocol::kLasot && i > 0 && !step.region.has_area())
-      step.region = steps[i - 1].region;
-    if (step.mark == Step::Mark::kStart) step.region = region;
-    const Errors errors = judge(step, region, truth.hidden[i], frame, protocol);
+    if (protocol == Protocol::kLasot && i > 0 && !row.region.has_area())
+      row.region = rows[i - 1].region;
+    if (row.mark == ResultRow::Mark::kStart) row.region = region;
+    const Errors errors = errors_of(row, region, truth.hidden[i], frame, protocol);
     sums.overlaps.push_back(errors.overlap);
-    if (protocol == Protocol::kResets) extend(sums.segments, step.mark, errors.overlap);
+    if (protocol == Protocol::kResets) extend(sums.segments, row.mark, errors.overlap);
     const bool absent = truth.is_absent(i);
     if (i > 0)
-      sums.counts.add(absent ? std::nullopt : std::optional(overlap(step.region, region)),
-                      step.status);
+      sums.counts.add(absent ? std::nullopt : std::optional(overlap(row.region, region)),
+                      row.status);
     if (protocol == Protocol::kGot10k && (i == 0 || truth.hidden[i])) continue;
     if (protocol == Protocol::kStarts && (i == 0 || absent)) continue;
     if (rules.drop_absent && absent) continue;

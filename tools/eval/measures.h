@@ -12,9 +12,6 @@
 
 namespace faf::eval {
 
-enum class Protocol { kOtb, kLasot, kGot10k, kTrackingNet, kResets, kStarts };
-Protocol protocol_of(Benchmark benchmark);
-
 struct Rules {
   Protocol protocol;
   LengthRange lengths = {};  // For the expected average overlap.
@@ -51,8 +48,8 @@ struct Tally {
   FrameCounts counts = {};
 };
 
-// There is a step for each row of the truth.
-Tally tally(std::vector<Step> steps, const Truth& truth, Size frame, const Rules& rules);
+// There are as many rows as the truth has.
+Tally tally(std::vector<ResultRow> rows, const Truth& truth, Size frame, const Rules& rules);
 // A sequence's trials as one run, in whose curves each trial counts as one frame.
 Tally join_trials(std::span<const Tally> trials);
 

@@ -1,25 +1,9 @@
 #include "tools/eval/overlap.h"
 
-#include <algorithm>
-#include <cmath>
-
 namespace faf::eval {
 namespace {
 
-// The pixels from `first` to `last`, both included.
-struct Span {
-  double first = HUGE_VAL;
-  double last = -HUGE_VAL;
-
-  void take(double place) {
-    first = std::min(first, place);
-    last = std::max(last, place);
-  }
-  Span within(Span other) const {
-    return {std::max(first, other.first), std::min(last, other.last)};
-  }
-  double length() const { return std::max(last - first + 1, 0.0); }
-};
+using io::Extent;
 
 // A convex region with its numbers rounded to whole pixels, halves to even.
 class Raster {
@@ -32,11 +16,11 @@ class Raster {
     rows_ = {std::rint(region.y), std::rint(region.y) + std::rint(region.h) - 1};
   }
 
-  Span rows() const { return rows_; }
+  Extent rows() const { return rows_; }
 
-  Span row(double y) const {
-    if (y < rows_.first || y > rows_.last) return {};
-    Span span = columns_;
+  Extent row(double y) const {
+    if (y < rows_.low || y > rows_.high) return {};
+    Extent span = columns_;
     for (size_t i = 0; i < corners_.size(); i += 2) {
       const double* const from = &corners_[i];
       const double* const to = &corners_[(i + corners_.size() - 2) % corners_.size()];
@@ -49,7 +33,7 @@ class Raster {
 
  private:
   std::vector<double> corners_;
-  Span rows_, columns_;
+  Extent rows_, columns_;
 };
 
 }  // namespace
@@ -66,17 +50,17 @@ double pixel_overlap(const io::Region& a, const io::Region& b, Size frame) {
   if (!a.has_area() || !b.has_area()) return 0;
   const Raster first(a);
   const Raster second(b);
-  const Span columns = {0, frame.width - 1.0};
-  const double top = std::min(first.rows().first, second.rows().first);
-  const double bottom = std::max(first.rows().last, second.rows().last);
+  const Extent columns = {0, frame.width - 1.0};
+  const double top = std::min(first.rows().low, second.rows().low);
+  const double bottom = std::max(first.rows().high, second.rows().high);
   double common = 0;
   double both = 0;
   for (int y = static_cast<int>(std::clamp<double>(top, 0, frame.height));
        y < frame.height && y <= bottom; ++y) {
-    const Span one = first.row(y).within(columns);
-    const Span other = second.row(y).within(columns);
-    common += one.within(other).length();
-    both += one.length() + other.length();
+    const Extent one = first.row(y).within(columns);
+    const Extent other = second.row(y).within(columns);
+    common += one.within(other).pixels();
+    both += one.pixels() + other.pixels();
   }
   return common > 0 ? common / (both - common) : 0;
 }

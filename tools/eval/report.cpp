@@ -64,11 +64,11 @@ constexpr const char* kCountsText =
 std::string rule_text(const Rules& rules) {
   switch (rules.protocol) {
     case Protocol::kResets:
-      return "The tracker starts again five frames after each failure. EAO is the mean expected "
-             "overlap over lengths " +
-             std::to_string(rules.lengths.low) + " to " + std::to_string(rules.lengths.high) +
-             ". Robustness is failures in 100 frames, so lower is better. The success and "
-             "precision plots are of these restarted runs.";
+      return faf::format(
+          "The tracker starts again five frames after each failure. EAO is the mean expected "
+          "overlap over lengths {} to {}. Robustness is failures in 100 frames, so lower is "
+          "better. The success and precision plots are of these restarted runs.",
+          rules.lengths.low, rules.lengths.high);
     case Protocol::kGot10k:
       return "AO is the mean overlap, and SR the share of overlaps above a threshold, over all "
              "later frames on which the target is visible.";
@@ -83,148 +83,126 @@ std::string rule_text(const Rules& rules) {
   }
 }
 
-std::string cell(const std::string& content, const std::string& kind = "") {
-  return (kind.empty() ? "<td>" : "<td class='" + kind + "'>") + content + "</td>";
+using Trackers = std::vector<const TrackerScores*>;  // Best first.
+
+std::string table(const std::string& head, const std::string& body) {
+  return faf::format(
+      "<div class='wide'><table><thead>{}</tr></thead><tbody>\n{}</tbody></table></div>\n", head,
+      body);
 }
 
-std::string row_head(const std::string& name) { return "<tr><th>" + markup_text(name) + "</th>"; }
+// Among the rivals' figures, the best stands out.
+std::string cell(const Figures& own, const std::vector<const Figures*>& rivals,
+                 const Measure& measure, const std::string& note = "") {
+  const auto lead = [&](const Figures* rival) {
+    return (own.values.at(measure.key) - rival->values.at(measure.key)) *
+           (measure.lower_is_better ? -1 : 1);
+  };
+  const bool best = std::ranges::none_of(rivals, [&](auto* it) { return lead(it) < 0; }) &&
+                    std::ranges::any_of(rivals, [&](auto* it) { return lead(it) > 0; });
+  return faf::format("<td{}>{}{}</td>", best ? " class='best'" : "", figure_text(own, measure),
+                     note.empty() ? "" : "<br><small>" + note + "</small>");
+}
 
-class Page {
- public:
-  explicit Page(const Scores& scores)
-      : scores_(scores),
-        measures_(reported_measures(scores.rules.protocol)),
-        order_(ranked(scores, measures_[0])) {}
-
-  std::string html() const {
-    const std::string title = markup_text("Tracking results" + where());
-    std::string page = kHead + ("<title>" + title + "</title>\n<h1>" + title + "</h1>\n<p>") +
-                       markup_text(scores_.dataset.description()) + ". " +
-                       rule_text(scores_.rules) +
-                       (scores_.rules.drop_absent ? " Frames without a target are left out." : "") +
-                       "</p>\n" + overall_table();
-    for (const std::string& text : difference_texts(scores_))
-      page += "<p>" + markup_text(text) + "</p>\n";
-    if (scores_.rules.protocol != Protocol::kResets) page += kCountsText;
-    page += "<div class='plots'>\n";
-    for (const Plot& plot : plots()) page += "<figure>" + plot.svg() + "</figure>\n";
-    return page + "</div>\n<h2>By sequence</h2>\n<p>Click a heading to sort by it.</p>\n" +
-           sequence_table() + kScript;
+std::string overall_table(const Trackers& trackers, std::span<const Measure> measures) {
+  std::string head = "<tr><th>Tracker</th><th>Runs</th>";
+  for (const Measure& measure : measures) head += faf::format("<th>{}</th>", measure.label);
+  std::vector<const Figures*> all(trackers.size());
+  std::ranges::transform(trackers, all.begin(), [](auto* it) { return &it->overall; });
+  std::string body;
+  for (const TrackerScores* tracker : trackers) {
+    body += faf::format("<tr><th>{}</th><td>{}</td>", markup_text(tracker->results.name),
+                        tracker->by_run.size());
+    for (const Measure& measure : measures)
+      body += cell(tracker->overall, all, measure, spread_text(*tracker, measure));
+    body += "</tr>\n";
   }
+  return table(head, body);
+}
 
- private:
-  std::string where() const {
-    return scores_.dataset.benchmark == Benchmark::kPlain ? "" : " on " + scores_.dataset.title();
-  }
-
-  // Among several trackers, the best of a measure stands out.
-  std::string kind_of(const Figures& own, const Measure& measure, const auto& figures_of) const {
-    const double value = own.values.at(measure.key);
-    bool beats_one = false;
-    for (const TrackerScores* tracker : order_) {
-      const double other = figures_of(*tracker).values.at(measure.key);
-      const double lead = measure.lower_is_better ? other - value : value - other;
-      if (lead < 0) return "";
-      beats_one = beats_one || lead > 0;
-    }
-    return beats_one ? "best" : "";
-  }
-
-  std::string overall_table() const {
-    std::string table = "<div class='wide'><table><thead>" + row_head("Tracker") + "<th>Runs</th>";
-    for (const Measure& measure : measures_) table += "<th>" + std::string(measure.label) + "</th>";
-    table += "</tr></thead><tbody>\n";
-    for (const TrackerScores* tracker : order_) {
-      table += row_head(tracker->results.name) + cell(std::to_string(tracker->by_run.size()));
-      for (const Measure& measure : measures_) {
-        const std::string spread = spread_text(*tracker, measure);
-        table += cell(figure_text(tracker->overall, measure) +
-                          (spread.empty() ? "" : "<br><small>" + spread + "</small>"),
-                      kind_of(tracker->overall, measure, std::mem_fn(&TrackerScores::overall)));
-      }
-      table += "</tr>\n";
-    }
-    return table + "</tbody></table></div>\n";
-  }
-
+std::string sequence_table(const Scores& scores, const Trackers& trackers,
+                           std::vector<Measure> measures) {
   // One sequence is too little for an EAO. Beside other trackers, there is room for less.
-  std::vector<Measure> sequence_measures() const {
-    if (scores_.rules.protocol == Protocol::kResets)
-      return {measures_[1], {"failures", "Failures", true, 1}};
-    if (order_.size() == 1) return measures_;
-    return {measures_.begin(), measures_.begin() + (order_.size() > 3 ? 1 : 3)};
+  const bool several = trackers.size() > 1;
+  if (scores.rules.protocol == Protocol::kResets) {
+    measures = {measures[1], {"failures", "Failures", true, 1}};
+  } else if (several) {
+    measures.resize(trackers.size() > 3 ? 1 : 3);
   }
-
-  std::string sequence_table() const {
-    const std::vector<Measure> measures = sequence_measures();
-    const auto heading = [](const std::string& text) {
-      return "<th><button>" + markup_text(text) + "</button></th>";
-    };
-    std::string groups = "<tr><th></th><th></th>";
-    std::string headings = "<tr>" + heading("Sequence") + heading("Frames");
+  const auto heading = [](const std::string& text) {
+    return faf::format("<th><button>{}</button></th>", markup_text(text));
+  };
+  std::string groups = "<tr><th></th><th></th>";
+  std::string head = "<tr>" + heading("Sequence") + heading("Frames");
+  for (const Measure& measure : measures) {
+    groups += faf::format("<th colspan='{}'>{}</th>", trackers.size(), measure.label);
+    for (const TrackerScores* tracker : trackers)
+      head += heading(several ? tracker->results.name : measure.label);
+  }
+  std::string body;
+  for (size_t i = 0; i < scores.dataset.sequences.size(); ++i) {
+    body += faf::format("<tr><th>{}</th><td>{}</td>", markup_text(scores.dataset.sequences[i].name),
+                        trackers[0]->tallies[i][0].overlaps.size());
+    std::vector<const Figures*> all(trackers.size());
+    std::ranges::transform(trackers, all.begin(), [i](auto* it) { return &it->by_sequence[i]; });
     for (const Measure& measure : measures) {
-      groups += "<th colspan='" + std::to_string(order_.size()) + "'>" + measure.label + "</th>";
-      for (const TrackerScores* tracker : order_)
-        headings += heading(order_.size() > 1 ? tracker->results.name : measure.label);
+      for (const Figures* own : all) body += cell(*own, all, measure);
     }
-    std::string table = "<div class='wide'><table><thead>" +
-                        (order_.size() > 1 ? groups + "</tr>" : "") + headings +
-                        "</tr></thead><tbody>\n";
-    for (size_t i = 0; i < scores_.dataset.sequences.size(); ++i) {
-      const auto figures_of = [i](const TrackerScores& tracker) -> auto& {
-        return tracker.by_sequence[i];
-      };
-      table += row_head(scores_.dataset.sequences[i].name) +
-               cell(std::to_string(order_[0]->tallies[i][0].overlaps.size()));
-      for (const Measure& measure : measures) {
-        for (const TrackerScores* tracker : order_)
-          table += cell(figure_text(figures_of(*tracker), measure),
-                        kind_of(figures_of(*tracker), measure, figures_of));
-      }
-      table += "</tr>\n";
-    }
-    return table + "</tbody></table></div>\n";
+    body += "</tr>\n";
   }
+  return table(several ? groups + "</tr>" + head : head, body);
+}
 
-  Plot filled(Plot plot, const char* curve, const Measure& measure) const {
-    plot.title += where();
-    for (const TrackerScores* tracker : ranked(scores_, measure)) {
-      const size_t style = std::ranges::find(order_, tracker) - order_.begin();
+std::string plots(const Scores& scores, const Trackers& trackers, const std::string& where) {
+  std::string figures;
+  const auto add = [&](Plot plot, const char* curve, const Measure& measure) {
+    plot.title += where;
+    for (const TrackerScores* tracker : ranked(scores, measure)) {
+      const size_t style = std::ranges::find(trackers, tracker) - trackers.begin();
       plot.lines.push_back({tracker->results.name, figure_text(tracker->overall, measure), style,
                             tracker->overall.curves.at(curve)});
     }
-    return plot;
+    figures += faf::format("<figure>{}</figure>\n", plot.svg());
+  };
+  const Protocol protocol = scores.rules.protocol;
+  const Measure first = reported_measures(protocol)[0];
+  const std::vector<Measure> usual = reported_measures(Protocol::kOtb);
+  if (protocol == Protocol::kResets) {
+    const auto low = static_cast<double>(scores.rules.lengths.low);
+    const auto high = static_cast<double>(scores.rules.lengths.high);
+    add({"Expected overlap", "Frames after a start", "Expected overlap",
+         100 * std::ceil(high / 100), low, high},
+        "expected_overlap", first);
   }
-
-  std::vector<Plot> plots() const {
-    const Rules& rules = scores_.rules;
-    std::vector<Plot> all;
-    if (rules.protocol == Protocol::kResets) {
-      const auto low = static_cast<double>(rules.lengths.low);
-      const auto high = static_cast<double>(rules.lengths.high);
-      all.push_back(filled({"Expected overlap", "Frames after a start", "Expected overlap",
-                            100 * std::ceil(high / 100), low, high},
-                           "expected_overlap", measures_[0]));
-    }
-    const std::vector<Measure> usual = reported_measures(Protocol::kOtb);
-    all.push_back(filled({"Success", "Overlap threshold", "Success rate", 1}, "success",
-                         rules.protocol == Protocol::kGot10k ? measures_[0] : usual[0]));
-    all.push_back(filled({"Precision", "Location error threshold (pixels)", "Precision", 50},
-                         "precision", usual[1]));
-    if (rules.protocol != Protocol::kResets)
-      all.push_back(filled({"Normalised precision", "Normalised location error threshold",
-                            "Normalised precision", 0.5},
-                           "normalised_precision", usual[2]));
-    return all;
-  }
-
-  const Scores& scores_;
-  std::vector<Measure> measures_;
-  std::vector<const TrackerScores*> order_;
-};
+  add({"Success", "Overlap threshold", "Success rate", 1}, "success",
+      protocol == Protocol::kGot10k ? first : usual[0]);
+  add({"Precision", "Location error threshold (pixels)", "Precision", 50}, "precision", usual[1]);
+  if (protocol != Protocol::kResets)
+    add({"Normalised precision", "Normalised location error threshold", "Normalised precision",
+         0.5},
+        "normalised_precision", usual[2]);
+  return faf::format("<div class='plots'>\n{}</div>\n", figures);
+}
 
 }  // namespace
 
-std::string html_report(const Scores& scores) { return Page(scores).html(); }
+std::string html_report(const Scores& scores) {
+  const std::vector<Measure> measures = reported_measures(scores.rules.protocol);
+  const Trackers trackers = ranked(scores, measures[0]);
+  const Dataset& dataset = scores.dataset;
+  const std::string where = dataset.benchmark == Benchmark::kPlain ? "" : " on " + dataset.title();
+  std::string page =
+      faf::format("{0}<title>{1}</title>\n<h1>{1}</h1>\n<p>{2}. {3}{4}</p>\n", kHead,
+                  markup_text("Tracking results" + where), markup_text(dataset.description()),
+                  rule_text(scores.rules),
+                  scores.rules.drop_absent ? " Frames without a target are left out." : "");
+  page += overall_table(trackers, measures);
+  for (const std::string& text : difference_texts(scores))
+    page += faf::format("<p>{}</p>\n", markup_text(text));
+  if (scores.rules.protocol != Protocol::kResets) page += kCountsText;
+  page += plots(scores, trackers, where);
+  page += "<h2>By sequence</h2>\n<p>Click a heading to sort by it.</p>\n";
+  return page + sequence_table(scores, trackers, measures) + kScript;
+}
 
 }  // namespace faf::eval

@@ -45,7 +45,7 @@ class Finder {
     std::vector<fs::path> files = listing.files_ending(".txt");
     if (benchmark_ == Benchmark::kPlain) return files;
     const auto prefix = [](const fs::path& file) { return prefix_of(file.filename().native()); };
-    const std::string_view own = name_prefix(benchmark_);
+    const std::string_view own = info(benchmark_).prefix;
     const std::string_view wanted = std::ranges::count(files, own, prefix) > 0 ? own : "";
     std::erase_if(files, [&](const fs::path& file) {
       return prefix(file) != wanted && (prefix(file).empty() || !names_.contains(file.stem()));
@@ -57,8 +57,8 @@ class Finder {
     const auto [place, added] = run.files.emplace(name, file);
     if (added || place->second.stem() == name) return;
     if (file.stem() != name && file.stem() != place->second.stem())
-      throw io::file_error(
-          file, "it and " + place->second.filename().string() + " are both results for " + name);
+      throw io::file_error(file, "it and {} are both results for {}",
+                           place->second.filename().string(), name);
     place->second = file;
   }
 
@@ -103,10 +103,6 @@ std::string without_run_number(const fs::path& folder) {
 
 }  // namespace
 
-fs::path Run::usual_path(const std::string& name) const {
-  return number.empty() ? folder / (name + ".txt") : folder / name / (name + '_' + number + ".txt");
-}
-
 Results find_results(const fs::path& path, const Dataset& dataset) {
   const std::vector<Sequence>& sequences = dataset.sequences;
   if (fs::is_regular_file(path) && sequences.size() == 1)
@@ -114,16 +110,14 @@ Results find_results(const fs::path& path, const Dataset& dataset) {
   if (!fs::is_directory(path)) throw io::file_error(path, "there is no such folder");
   Results results = {folder_name(path), path, Finder(dataset).search(path, 0)};
   if (results.runs.empty())
-    throw io::file_error(
-        path, "it holds no results for these sequences, such as " + sequences[0].name + ".txt");
+    throw io::file_error(path, "it holds no results for these sequences, such as {}.txt",
+                         sequences[0].name);
   std::set<std::string> trackers;
   for (const Run& run : results.runs)
     trackers.insert(without_run_number(run.folder.lexically_relative(path)));
-  if (trackers.size() > 1) {
-    throw io::file_error(path, "it holds several sets of results (" +
-                                   some_of({trackers.begin(), trackers.end()}) +
-                                   "); give the folder of each");
-  }
+  if (trackers.size() > 1)
+    throw io::file_error(path, "it holds several sets of results ({}); give the folder of each",
+                         some_of(trackers));
   constexpr std::string_view kLasotSuffix = "_tracking_result";
   if (results.name.ends_with(kLasotSuffix))
     results.name.resize(results.name.size() - kLasotSuffix.size());

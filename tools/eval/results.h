@@ -17,9 +17,6 @@ struct Run {
 
   // Of many starts, instead: the files NAME/START.jsonl, by name and start.
   std::map<std::string, std::map<size_t, fs::path>> trials = {};
-
-  // Where that sequence's file would be.
-  fs::path usual_path(const std::string& name) const;
 };
 
 struct Results {

@@ -3,106 +3,116 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/core/format.h"
+#include "tools/eval/starts.h"
 #include "tools/eval/trial_scores.h"
 #include "tools/io/interrupt.h"
 
 namespace faf::eval {
 namespace {
 
-void check_complete(const Dataset& dataset, const Run& run) {
-  std::vector<std::string> missing;
-  for (const Sequence& sequence : dataset.sequences) {
-    if (!run.files.contains(sequence.name)) missing.push_back(sequence.name);
-  }
-  if (missing.empty()) return;
-  const size_t all = dataset.sequences.size();
-  throw io::file_error(
-      run.usual_path(missing[0]),
-      "it is missing: there are results for " + std::to_string(all - missing.size()) + " of " +
-          counted(all, "sequence") + "; --common scores only those that every tracker has");
+std::vector<Run> runs_of(std::span<const Results> all) {
+  std::vector<Run> runs;
+  for (const Results& results : all)
+    runs.insert(runs.end(), results.runs.begin(), results.runs.end());
+  return runs;
 }
 
-bool has_resets(const Run& run, const Sequence& sequence) {
-  const std::vector<Step> steps = read_steps(run.files.at(sequence.name));
-  return !steps.empty() && steps[0].mark == Step::Mark::kStart &&
-         folder_name(run.folder) != "unsupervised";
+// Throws unless all runs or none have the property.
+bool holds_for_all(std::span<const Run> runs, const char* property, const auto& holds) {
+  const bool first = holds(runs[0]);
+  for (const Run& run : runs) {
+    if (holds(run) != first)
+      throw io::file_error(run.folder, "only one of it and {} {}", runs[0].folder.string(),
+                           property);
+  }
+  return first;
+}
+
+bool are_trials(std::span<const Run> runs) {
+  return holds_for_all(runs, "holds many starts",
+                       [](const Run& run) { return !run.trials.empty(); });
+}
+
+void check_complete(const Dataset& dataset, const Run& run) {
+  const auto lacks = [&](const Sequence& it) { return !run.files.contains(it.name); };
+  const auto missing = std::ranges::find_if(dataset.sequences, lacks);
+  if (missing == dataset.sequences.end()) return;
+  const std::string stem =
+      run.number.empty() ? missing->name : faf::format("{0}/{0}_{1}", missing->name, run.number);
+  throw io::file_error(run.folder / (stem + ".txt"),
+                       "it is missing: there are results for {} of {}; --common scores only those "
+                       "that every tracker has",
+                       std::ranges::count_if(dataset.sequences, std::not_fn(lacks)),
+                       counted(dataset.sequences.size(), "sequence"));
 }
 
 // VOT's sequences are also tracked in one pass.
-Rules rules_for(const Dataset& dataset, std::span<const Results> all) {
-  if (are_trials(all)) return {Protocol::kStarts};
-  for (const Results& results : all) {
-    for (const Run& run : results.runs) check_complete(dataset, run);
-  }
-  const Protocol protocol = protocol_of(dataset.benchmark);
+Rules rules_for(const Dataset& dataset, std::span<const Run> runs) {
+  if (are_trials(runs)) return {Protocol::kStarts};
+  for (const Run& run : runs) check_complete(dataset, run);
+  const Protocol protocol = info(dataset.benchmark).protocol;
   if (protocol != Protocol::kResets) return {protocol};
-  const bool resets = has_resets(all[0].runs[0], dataset.sequences[0]);
-  for (const Results& results : all) {
-    if (has_resets(results.runs[0], dataset.sequences[0]) != resets)
-      throw io::file_error(
-          results.path, "only one of it and " + all[0].path.string() + " was tracked with resets");
-  }
+  const bool resets = holds_for_all(runs, "was tracked with resets", [&](const Run& run) {
+    const std::vector<ResultRow> rows = read_results(run.files.at(dataset.sequences[0].name));
+    return !rows.empty() && rows[0].mark == ResultRow::Mark::kStart &&
+           folder_name(run.folder) != "unsupervised";
+  });
   return {resets ? protocol : Protocol::kOtb, vot_lengths(dataset.subset)};
 }
 
 // The known cases in which toolkits disagree on a sequence's length.
-void fit(std::vector<Step>& steps, Truth& truth, const Sequence& sequence) {
-  truth.fit(sequence, steps.size());
-  const size_t rows = truth.regions.size();
-  if (steps.size() == rows + late_start(sequence, steps.size()))
-    steps.erase(steps.begin(), steps.end() - static_cast<ptrdiff_t>(rows));
-  const bool lacks_unlabelled_end = steps.size() + 1 == rows && !truth.regions.back().has_area() &&
+void fit(std::vector<ResultRow>& rows, Truth& truth, const Sequence& sequence) {
+  truth.fit(sequence, rows.size());
+  const size_t true_rows = truth.regions.size();
+  if (rows.size() == true_rows + late_start(sequence, rows.size()))
+    rows.erase(rows.begin(), rows.end() - static_cast<ptrdiff_t>(true_rows));
+  const bool lacks_unlabelled_end = rows.size() + 1 == true_rows &&
+                                    !truth.regions.back().has_area() &&
                                     (sequence.name == "Board" || sequence.name == "Twinnings");
   const bool known_surplus = sequence.layout == Benchmark::kNfs
-                                 ? steps.size() == rows + 1
-                                 : steps.size() > rows && sequence.name == "monkey-17";
-  if (lacks_unlabelled_end || known_surplus) steps.resize(rows);
+                                 ? rows.size() == true_rows + 1
+                                 : rows.size() > true_rows && sequence.name == "monkey-17";
+  if (lacks_unlabelled_end || known_surplus) rows.resize(true_rows);
 }
 
-void add_statuses(std::vector<Step>& steps, const fs::path& path) {
+void add_statuses(std::vector<ResultRow>& rows, const fs::path& path) {
   if (!fs::exists(path)) return;
-  const std::vector<Status> statuses =
-      io::naming(path, [&] { return parse_statuses(io::read_lines(path)); });
-  if (statuses.size() != steps.size()) {
-    throw io::file_error(path, faf::format("it has {}, but the boxes beside it have {}",
-                                           counted(statuses.size(), "row"), steps.size()));
-  }
-  for (size_t i = 0; i < steps.size(); ++i) steps[i].status = statuses[i];
+  const std::vector<Status> statuses = io::parse_file(path, parse_statuses);
+  if (statuses.size() != rows.size())
+    throw io::file_error(path, "it has {}, but the boxes beside it have {}",
+                         counted(statuses.size(), "row"), rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].status = statuses[i];
 }
 
 Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Size frame,
                  const Rules& rules) {
-  std::vector<Step> steps = read_steps(path);
-  if (steps.empty()) throw io::file_error(path, "it has 0 rows");
-  add_statuses(steps, status_path(path));
-  fit(steps, truth, sequence);
-  const size_t rows = truth.regions.size();
-  if (steps.size() != rows) {
-    throw io::file_error(path, "it has " + counted(steps.size(), "row") + ", but " +
-                                   sequence.truth.string() + " has " + std::to_string(rows) +
-                                   (rows == 1 ? "; only its server can score a test split" : ""));
+  std::vector<ResultRow> rows = read_results(path);
+  if (rows.empty()) throw io::file_error(path, "it has 0 rows");
+  add_statuses(rows, status_path(path));
+  fit(rows, truth, sequence);
+  const size_t true_rows = truth.regions.size();
+  if (rows.size() != true_rows) {
+    throw io::file_error(path, "it has {}, but {} has {}{}", counted(rows.size(), "row"),
+                         sequence.truth.string(), true_rows,
+                         true_rows == 1 ? "; only its server can score a test split" : "");
   }
   if (rules.protocol != Protocol::kResets &&
-      std::ranges::count(steps, Step::Mark::kFailure, &Step::mark) > 0)
+      std::ranges::count(rows, ResultRow::Mark::kFailure, &ResultRow::mark) > 0)
     throw io::file_error(path, "it was tracked with resets, which only --benchmark vot scores");
-  if (rules.protocol == Protocol::kResets && steps[0].mark != Step::Mark::kStart)
+  if (rules.protocol == Protocol::kResets && rows[0].mark != ResultRow::Mark::kStart)
     throw io::file_error(path, "it was tracked without resets, unlike the other sequences");
-  return tally(std::move(steps), truth, frame, rules);
+  return tally(std::move(rows), truth, frame, rules);
 }
 
-// A tally for each tracker and run.
-std::vector<std::vector<Tally>> tally_sequence(const Sequence& sequence,
-                                               std::span<const Results> all, const Rules& rules) {
-  if (rules.protocol == Protocol::kStarts) return tally_trials(sequence, all);
+// A tally for each run.
+std::vector<Tally> tally_sequence(const Sequence& sequence, std::span<const Run> runs,
+                                  const Rules& rules) {
+  if (rules.protocol == Protocol::kStarts) return tally_trials(sequence, runs);
   const Truth truth = read_truth(sequence);
   const Size frame = rules.needs_frame_size() ? frame_size(sequence) : Size{};
-  std::vector<std::vector<Tally>> tallies;
-  for (const Results& results : all) {
-    std::vector<Tally>& runs = tallies.emplace_back();
-    for (const Run& run : results.runs)
-      runs.push_back(tally_file(run.files.at(sequence.name), sequence, truth, frame, rules));
-  }
+  std::vector<Tally> tallies;
+  for (const Run& run : runs)
+    tallies.push_back(tally_file(run.files.at(sequence.name), sequence, truth, frame, rules));
   return tallies;
 }
 
@@ -134,14 +144,14 @@ Difference difference(const TrackerScores& own, const TrackerScores& other, cons
 }  // namespace
 
 void keep_common_sequences(Dataset& dataset, std::span<const Results> all) {
-  const bool trials = are_trials(all);
+  const std::vector<Run> runs = runs_of(all);
+  const bool trials = are_trials(runs);
   std::vector<std::string> lacking;
   std::erase_if(dataset.sequences, [&](const Sequence& sequence) {
     const auto lacks = [&](const Run& run) { return !run.files.contains(sequence.name); };
-    const bool lacked = trials ? missing_trial(sequence, all).has_value()
-                               : std::ranges::any_of(all, [&](const Results& it) {
-                                   return std::ranges::any_of(it.runs, lacks);
-                                 });
+    const bool lacked = trials
+                            ? missing_trial(sequence, read_trial_truth(sequence), runs).has_value()
+                            : std::ranges::any_of(runs, lacks);
     if (lacked) lacking.push_back(sequence.name);
     return lacked;
   });
@@ -152,14 +162,17 @@ void keep_common_sequences(Dataset& dataset, std::span<const Results> all) {
 }
 
 Scores score(const Dataset& dataset, std::span<const Results> all, bool drop_absent) {
-  Scores scores = {dataset, rules_for(dataset, all), {}};
+  const std::vector<Run> runs = runs_of(all);
+  Scores scores = {dataset, rules_for(dataset, runs), {}};
   scores.rules.drop_absent = drop_absent;
   for (const Results& results : all) scores.trackers.push_back({results});
   for (const Sequence& sequence : dataset.sequences) {
     io::throw_if_interrupted();
-    std::vector<std::vector<Tally>> tallies = tally_sequence(sequence, all, scores.rules);
-    for (size_t i = 0; i < all.size(); ++i)
-      scores.trackers[i].tallies.push_back(std::move(tallies[i]));
+    const std::vector<Tally> tallies = tally_sequence(sequence, runs, scores.rules);
+    for (auto next = tallies.begin(); TrackerScores & tracker : scores.trackers) {
+      tracker.tallies.emplace_back(next, next + std::ssize(tracker.results.runs));
+      next += std::ssize(tracker.results.runs);
+    }
   }
   for (TrackerScores& tracker : scores.trackers) sum_up(tracker, scores.rules);
   for (TrackerScores& tracker : std::span(scores.trackers).subspan(1))

@@ -1,9 +1,6 @@
 // Scores trackers' results on the same sequences.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "tools/eval/dataset.h"
 #include "tools/eval/difference.h"
 #include "tools/eval/measures.h"
@@ -22,7 +19,6 @@ struct TrackerScores {
 struct Scores {
   Dataset dataset;
   Rules rules;
-
   std::vector<TrackerScores> trackers;
 };
 

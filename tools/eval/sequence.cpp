@@ -12,10 +12,6 @@
 namespace faf::eval {
 namespace {
 
-std::vector<double> read_numbers(const fs::path& path) {
-  return io::naming(path, [&] { return parse_numbers(io::read_lines(path)); });
-}
-
 // From VOT's `sequence` or GOT-10k's meta_info.ini. Empty if it is not stated.
 std::string property(const Sequence& sequence, std::string_view name) {
   for (const fs::path& path : {sequence.home / "sequence", sequence.home / "meta_info.ini"}) {
@@ -30,11 +26,10 @@ std::string property(const Sequence& sequence, std::string_view name) {
 }
 
 void hide(Truth& truth, const fs::path& path, bool by_zero = false) {
-  const std::vector<double> flags = read_numbers(path);
-  if (flags.size() != truth.regions.size()) {
-    throw io::file_error(path, "it has " + counted(flags.size(), "value") + ", but the truth has " +
-                                   counted(truth.regions.size(), "row"));
-  }
+  const std::vector<double> flags = io::parse_file(path, parse_numbers);
+  if (flags.size() != truth.regions.size())
+    throw io::file_error(path, "it has {}, but the truth has {}", counted(flags.size(), "value"),
+                         counted(truth.regions.size(), "row"));
   for (size_t i = 0; i < flags.size(); ++i) {
     if ((flags[i] == 0) == by_zero) truth.hidden[i] = true;
   }
@@ -73,7 +68,7 @@ void keep_labelled(const Sequence& sequence, size_t rows, std::vector<fs::path>&
     const std::string truth = sequence.truth;
     const fs::path path = truth.substr(0, truth.rfind('_')) + "_frames.txt";
     if (!fs::exists(path)) return;
-    const std::vector<double> range = read_numbers(path);
+    const std::vector<double> range = io::parse_file(path, parse_numbers);
     if (range.size() != 2) throw io::file_error(path, "it is not a first and a last frame");
     keep_numbers(frames, range[0], range[1]);
   }
@@ -113,8 +108,7 @@ Truth read_truth(const Sequence& sequence) {
   const fs::path& path = sequence.truth;
   const bool corners = sequence.layout == Benchmark::kNfs && !sequence.home.empty();
   Truth truth;
-  truth.regions = corners ? io::naming(path, [&] { return parse_nfs_truth(io::read_lines(path)); })
-                          : io::read_regions(path);
+  truth.regions = io::parse_file(path, corners ? parse_nfs_truth : io::parse_regions);
   if (truth.regions.empty()) throw io::file_error(path, "it has no boxes");
   truth.hidden.resize(truth.regions.size());
   if (sequence.layout == Benchmark::kGot10k && truth.regions.size() > 1)
@@ -148,10 +142,9 @@ Size frame_size(const Sequence& sequence) {
 }
 
 size_t late_start(const Sequence& sequence, size_t all) {
-  return all == 354 && sequence.layout != Benchmark::kTc128 &&
-                 io::lower_case(sequence.name) == "tiger1"
-             ? 5
-             : 0;
+  const bool is_tiger1 =
+      sequence.layout != Benchmark::kTc128 && io::lower_case(sequence.name) == "tiger1";
+  return is_tiger1 && all == 354 ? 5 : 0;
 }
 
 Clip open_clip(const Sequence& sequence, bool start_late) {
@@ -170,9 +163,8 @@ Clip open_clip(const Sequence& sequence, bool start_late) {
   if (rows == 1 && withheld) {
     check_no_gaps(sequence, frames);
   } else if (rows != 1 && rows != frames.size()) {
-    throw io::file_error(sequence.truth, "it has " + counted(rows, "row") + ", but " +
-                                             sequence.images.string() + " has " +
-                                             counted(frames.size(), "frame") + " for them");
+    throw io::file_error(sequence.truth, "it has {}, but {} has {} for them", counted(rows, "row"),
+                         sequence.images.string(), counted(frames.size(), "frame"));
   }
   return {std::move(files), std::move(truth)};
 }

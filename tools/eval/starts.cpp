@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tools/track/results.h"
-
 namespace faf::eval {
 
 io::FrameRange Starts::range(size_t start, size_t frames) const {
@@ -25,20 +23,6 @@ std::vector<size_t> start_frames(const Truth& truth, size_t every) {
     if (!truth.is_absent(frame)) starts.push_back(frame);
   }
   return starts;
-}
-
-std::string track_trial(Clip clip, const io::FrameRange& range, const track::Setup& setup,
-                        const std::function<void()>& on_frame) {
-  Tracker tracker(setup.model, setup.options);
-  const auto frames = io::open_images(std::move(clip.frames), tracker, {range});
-  const auto jsonl = track::format_named("jsonl").make({});
-  const io::Frame* frame = frames->next();
-  const Box box = clip.truth.regions[frame->number].box();
-  const Result start = {tracker.add(frame->for_tracker, box), box, 1, Status::kTracked};
-  std::string rows = jsonl->rows(*frame, {&start, 1});
-  for (on_frame(); (frame = frames->next()) != nullptr; on_frame())
-    rows += jsonl->rows(*frame, tracker.track(frame->for_tracker, frames->meanwhile()));
-  return rows;
 }
 
 }  // namespace faf::eval

@@ -2,12 +2,9 @@
 // score.
 #pragma once
 
-#include <functional>
-#include <string>
 #include <vector>
 
 #include "tools/eval/sequence.h"
-#include "tools/track/setup.h"
 
 namespace faf::eval {
 
@@ -25,9 +22,5 @@ Truth read_trial_truth(const Sequence& sequence);
 
 // The multiples of `every` on which the target is seen.
 std::vector<size_t> start_frames(const Truth& truth, size_t every);
-
-// The rows of `faftrack track --format jsonl` on these frames, started from the truth.
-std::string track_trial(Clip clip, const io::FrameRange& range, const track::Setup& setup,
-                        const std::function<void()>& on_frame);
 
 }  // namespace faf::eval

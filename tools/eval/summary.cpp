@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
+#include <cstring>
 #include <nlohmann/json.hpp>
-#include <sstream>
-
-#include "kernels/core/format.h"
 
 namespace faf::eval {
 namespace {
@@ -38,17 +35,14 @@ std::vector<const TrackerScores*> ranked(const Scores& scores, const Measure& me
 
 std::string figure_text(const Figures& figures, const Measure& measure) {
   const double value = figures.values.at(measure.key);
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(measure.decimals) << value;
-  return std::isnan(value) ? "-" : text.str();
+  return std::isnan(value) ? "-" : faf::format("{:.{}f}", value, measure.decimals);
 }
 
 std::string spread_text(const TrackerScores& tracker, const Measure& measure) {
+  if (tracker.by_run.size() < 2) return "";
   const auto [least, most] = std::ranges::minmax_element(
       tracker.by_run, {}, [&](const Figures& run) { return run.values.at(measure.key); });
-  return tracker.by_run.size() < 2
-             ? ""
-             : figure_text(*least, measure) + " to " + figure_text(*most, measure);
+  return figure_text(*least, measure) + " to " + figure_text(*most, measure);
 }
 
 std::vector<std::string> difference_texts(const Scores& scores) {
@@ -69,25 +63,25 @@ std::vector<std::string> difference_texts(const Scores& scores) {
 
 std::string summary_table(const Scores& scores) {
   const std::vector<Measure> measures = reported_measures(scores.rules.protocol);
-  std::ostringstream table;
+  std::string table;
   const auto cell = [&](const Measure& measure, const std::string& text) {
-    table << std::setw(std::max(static_cast<int>(std::string_view(measure.label).size()), 5))
-          << text << "  ";
+    table += faf::format("{:>{}}  ", text, std::max<size_t>(std::strlen(measure.label), 5));
   };
   for (const Measure& measure : measures) cell(measure, measure.label);
-  table << "Tracker\n";
+  table += "Tracker\n";
   for (const TrackerScores* tracker : ranked(scores, measures[0])) {
     for (const Measure& measure : measures) cell(measure, figure_text(tracker->overall, measure));
-    table << io::one_line(tracker->results.name);
-    if (tracker->by_run.size() > 1)
-      table << " (" << tracker->by_run.size() << " runs, " << measures[0].label << ' '
-            << spread_text(*tracker, measures[0]) << ')';
+    table += io::one_line(tracker->results.name);
+    if (const size_t runs = tracker->by_run.size(); runs > 1)
+      table += faf::format(" ({} runs, {} {})", runs, measures[0].label,
+                           spread_text(*tracker, measures[0]));
     if (scores.rules.protocol == Protocol::kResets && std::isnan(tracker->overall.values.at("eao")))
-      table << " (EAO needs " << scores.rules.lengths.low << " frames on end without a failure)";
-    table << '\n';
+      table +=
+          faf::format(" (EAO needs {} frames on end without a failure)", scores.rules.lengths.low);
+    table += '\n';
   }
-  for (const std::string& text : difference_texts(scores)) table << io::one_line(text) << '\n';
-  return table.str();
+  for (const std::string& text : difference_texts(scores)) table += io::one_line(text) + '\n';
+  return table;
 }
 
 std::string summary_json(const Scores& scores, bool with_overlaps) {

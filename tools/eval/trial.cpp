@@ -3,83 +3,62 @@
 #include <chrono>
 
 #include "tools/eval/overlap.h"
-#include "tools/io/text.h"
+#include "tools/track/results.h"
 
 namespace faf::eval {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 constexpr size_t kFramesToRestart = 5;
 
-class Trialist {
- public:
-  Trialist(Clip clip, const track::Setup& setup, bool resets)
-      : truth_(std::move(clip.truth.regions)),
-        resets_(resets),
-        tracker_(setup.model, setup.options),
-        frames_(io::open_images(std::move(clip.frames), tracker_)) {}
+bool touches(const Box& box, const io::Region& truth, const io::Frame& frame) {
+  return pixel_overlap({box.x, box.y, box.w, box.h}, truth,
+                       {frame.pixels.width, frame.pixels.height}) > 0;
+}
 
-  // Empty after the last frame.
-  std::string next_row() {
-    const io::Frame* const frame = frames_->next();
-    if (!frame) return "";
-    if (frame->number == 0) {
-      target_ = tracker_.add(frame->for_tracker, truth_[0].box());
-      return resets_ ? "1" : io::to_text(truth_[0].box());
-    }
-    if (restart_at_) return await_restart(*frame);
-    const Result result = tracker_.track(frame->for_tracker, frames_->meanwhile())[0];
-    status_ = result.status;
-    if (!resets_ || !misses(result.box, *frame)) return io::to_text(result.box);
-    restart_at_ = frame->number + kFramesToRestart;
-    return "2";
-  }
-
-  Status status() const { return status_; }
-
- private:
-  static double share(const io::Region& a, const io::Region& b, const io::Frame& frame) {
-    return pixel_overlap(a, b, {frame.pixels.width, frame.pixels.height});
-  }
-
-  // Out of sight, a target can be neither missed nor started on.
-  bool in_sight(const io::Frame& frame) const {
-    const io::Region& truth = truth_[frame.number];
-    return share(truth, {truth.x, truth.y, truth.w, truth.h}, frame) > 0;
-  }
-
-  bool misses(const Box& box, const io::Frame& frame) const {
-    return share({box.x, box.y, box.w, box.h}, truth_[frame.number], frame) == 0 && in_sight(frame);
-  }
-
-  std::string await_restart(const io::Frame& frame) {
-    if (frame.number < restart_at_ || !in_sight(frame)) return "0";
-    tracker_.restart(target_, frame.for_tracker, truth_[frame.number].box());
-    restart_at_.reset();
-    return "1";
-  }
-
-  std::vector<io::Region> truth_;
-  bool resets_;
-  Tracker tracker_;
-  std::unique_ptr<io::Frames> frames_;
-  int target_ = 0;
-  Status status_ = Status::kTracked;
-  std::optional<size_t> restart_at_;
-};
+// Out of view, a target can be neither missed nor started on.
+bool in_view(const io::Region& truth, const io::Frame& frame) {
+  return pixel_overlap(truth, {truth.x, truth.y, truth.w, truth.h},
+                       {frame.pixels.width, frame.pixels.height}) > 0;
+}
 
 }  // namespace
 
-Trial run_trial(Clip clip, const track::Setup& setup, bool resets,
+Trial run_trial(Clip clip, const io::FrameRange& range, RowFormat format, const track::Setup& setup,
                 const std::function<void()>& on_frame) {
-  using Clock = std::chrono::steady_clock;
-  Trialist trialist(std::move(clip), setup, resets);
+  Tracker tracker(setup.model, setup.options);
+  const auto frames = io::open_images(std::move(clip.frames), tracker, {range});
   Trial trial;
-  Clock::time_point before = Clock::now();
-  for (std::string row; !(row = trialist.next_row()).empty(); before = Clock::now()) {
+  const auto follow = [&](const io::Frame& frame) -> Result {
+    if (!tracker.targets().empty()) return tracker.track(frame.for_tracker, frames->meanwhile())[0];
+    const Box box = clip.truth.regions[frame.number].box();
+    return {tracker.add(frame.for_tracker, box), box, 1, Status::kTracked};
+  };
+  const auto plain_row = [&](const io::Frame& frame) {
+    const Result result = follow(frame);
+    trial.statuses += faf::format("{}\n", to_string(result.status));
+    return track::format_named(format == RowFormat::kBoxes ? "txt" : "jsonl")
+        .rows(frame.number, {&result, 1}, {});
+  };
+  size_t restart_at = 0;
+  // VOT's codes are 0 for a skipped frame, 1 for a start and 2 for a failure.
+  const auto vot_row = [&](const io::Frame& frame) -> std::string {
+    const io::Region& truth = clip.truth.regions[frame.number];
+    const bool starts = tracker.targets().empty();
+    if (starts && frame.number > 0 && (frame.number < restart_at || !in_view(truth, frame)))
+      return "0";
+    const Result result = follow(frame);
+    if (starts) return "1";
+    if (touches(result.box, truth, frame) || !in_view(truth, frame)) return io::to_text(result.box);
+    tracker.remove(result.target);
+    restart_at = frame.number + kFramesToRestart;
+    return "2";
+  };
+  for (Clock::time_point before = Clock::now(); const io::Frame* const frame = frames->next();
+       before = Clock::now()) {
+    trial.rows += format == RowFormat::kVotResets ? vot_row(*frame) + '\n' : plain_row(*frame);
     trial.seconds +=
         io::to_text(std::chrono::duration<float>(Clock::now() - before).count()) + '\n';
-    trial.rows += row + '\n';
-    if (!resets) trial.statuses += std::string(to_string(trialist.status())) + '\n';
     on_frame();
   }
   return trial;

@@ -1,4 +1,4 @@
-// One run of a tracker over one sequence.
+// One run of a tracker over a sequence's frames, from the truth on the first of them.
 #pragma once
 
 #include <functional>
@@ -9,16 +9,17 @@
 
 namespace faf::eval {
 
+// By VOT's rule, a box that misses the truth is a failure, and the tracker starts again from the
+// truth five frames on.
+enum class RowFormat { kBoxes, kJsonLines, kVotResets };
+
 // Each has a line for every frame.
 struct Trial {
-  std::string rows;
-  std::string seconds;   // Decoding included.
-  std::string statuses;  // Empty with resets.
+  std::string rows, statuses;
+  std::string seconds;  // Decoding included.
 };
 
-// With `resets`, by VOT's rule: a box that misses the truth is a failure, and the tracker starts
-// again from the truth five frames on.
-Trial run_trial(Clip clip, const track::Setup& setup, bool resets,
+Trial run_trial(Clip clip, const io::FrameRange& range, RowFormat format, const track::Setup& setup,
                 const std::function<void()>& on_frame);
 
 }  // namespace faf::eval

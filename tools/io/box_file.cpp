@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "tools/io/box_columns.h"
-#include "tools/io/file.h"
+#include "tools/io/wording.h"
 
 namespace faf::io {
 namespace {
@@ -26,15 +26,6 @@ bool is_comment(std::string_view line) {
   return line.starts_with('#') && word != "#N/A" && !word.ends_with('!') && !word.ends_with('?');
 }
 
-bool is_region(const Fields& fields) {
-  try {
-    parse_region(fields);
-    return true;
-  } catch (const std::invalid_argument&) {
-    return false;
-  }
-}
-
 // Reads a file's lines in order.
 class Table {
  public:
@@ -43,10 +34,9 @@ class Table {
     if (holds_no_cells(line)) return;
     if (comment && !regions.empty()) return;
     if (regions.empty() && take_preamble(line, comment)) return;
-    if (!unknown_header_.empty()) {
-      throw std::invalid_argument("the header " + excerpt(unknown_header_) +
-                                  " does not name the columns x, y, w and h");
-    }
+    if (!unknown_header_.empty())
+      throw bad_input("the header {} does not name the columns x, y, w and h",
+                      excerpt(unknown_header_));
     if (!header_ || line.find_first_of(",; \t") == std::string::npos)
       return regions.push_back(parse_region(line));
     const Fields fields = split_fields(line);
@@ -59,7 +49,9 @@ class Table {
  private:
   bool take_preamble(std::string_view line, bool comment) {
     const Fields fields = split_fields(line.substr(comment ? 1 : 0));
-    if (!comment && (header_ || looks_like_data(line, fields) || is_region(fields))) return false;
+    if (!comment && (header_ || looks_like_data(line, fields) ||
+                     try_parse([&] { return parse_region(fields); })))
+      return false;
     if (const std::optional<BoxColumns> header = BoxColumns::of(fields)) {
       header_ = header;
       frame_column_ = std::ranges::find(fields, "frame", plain_name) - fields.begin();
@@ -74,8 +66,8 @@ class Table {
   void check_order(const std::string& field) {
     const std::optional<double> frame = parse_number(field);
     if (frame && last_frame_ && *frame != *last_frame_ + 1)
-      throw std::invalid_argument("frame " + excerpt(field) +
-                                  " is not the next; each frame needs one row, in order");
+      throw bad_input("frame {} is not the next; each frame needs one row, in order",
+                      excerpt(field));
     last_frame_ = frame;
   }
 
@@ -94,7 +86,7 @@ std::vector<Region> parse_regions(std::span<const Line> lines) {
 }
 
 std::vector<Region> read_regions(const std::filesystem::path& path) {
-  return naming(path, [&] { return parse_regions(read_lines(path)); });
+  return parse_file(path, parse_regions);
 }
 
 }  // namespace faf::io

@@ -1,33 +1,15 @@
 #include "tools/io/box_text.h"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <stdexcept>
-
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 
 namespace faf::io {
 namespace {
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
 std::invalid_argument not_a_box(std::span<const std::string> fields) {
   std::string text;
   for (const std::string& field : fields) text += (&field == fields.data() ? "" : ",") + field;
-  return std::invalid_argument("the box " + excerpt(text) + " is not four numbers x,y,w,h");
+  return bad_input("the box {} is not four numbers x,y,w,h", excerpt(text));
 }
-
-struct Extent {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -std::numeric_limits<double>::infinity();
-
-  void take(double value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-  double length() const { return high - low; }
-};
 
 Region from_polygon(std::vector<double> p) {
   Extent across;
@@ -64,14 +46,14 @@ Region from_mask(const std::vector<double>& numbers) {
     down.take(std::floor(last / width));
   }
   if (!(across.length() >= 0)) return {0, 0, 0, 0};
-  return {numbers[0] + across.low, numbers[1] + down.low, across.length() + 1, down.length() + 1};
+  return {numbers[0] + across.low, numbers[1] + down.low, across.pixels(), down.pixels()};
 }
 
 // Spreadsheets, R and pandas each have their word for a missing number.
 std::optional<double> number_or_missing(std::string_view field) {
   if (const std::optional<double> number = parse_number(field)) return number;
   constexpr std::string_view kMissing[] = {"na", "n/a", "#n/a", "none", "null"};
-  if (std::ranges::count(kMissing, lower_case(std::string(field))) > 0) return kNan;
+  if (std::ranges::count(kMissing, lower_case(std::string(field))) > 0) return NAN;
   return std::nullopt;
 }
 
@@ -95,7 +77,7 @@ Region parse_region(std::span<const std::string> fields) {
   if (mask) return from_mask(numbers);
   if (numbers.size() == 4) return {numbers[0], numbers[1], numbers[2], numbers[3]};
   if (numbers.size() == 8) return from_polygon(std::move(numbers));
-  if (numbers.size() == 1 && !(numbers[0] > 0)) return {kNan, kNan, kNan, kNan};
+  if (numbers.size() == 1 && !(numbers[0] > 0)) return {NAN, NAN, NAN, NAN};
   throw not_a_box(fields);
 }
 

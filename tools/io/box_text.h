@@ -1,14 +1,29 @@
 // One box as people and data sets write it.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "faf/tracker.h"
+#include "tools/io/fields.h"
 
 namespace faf::io {
+
+// The range of some values along one axis.
+struct Extent {
+  double low = HUGE_VAL, high = -HUGE_VAL;
+
+  void take(double value) { *this = {std::min(low, value), std::max(high, value)}; }
+  Extent within(Extent other) const {
+    return {std::max(low, other.low), std::min(high, other.high)};
+  }
+  double length() const { return high - low; }
+  // How many there are, if the values are pixels' centres.
+  double pixels() const { return std::max(length() + 1, 0.0); }
+};
 
 // A row of a box file. It keeps doubles, as the benchmarks' own scorers do.
 struct Region {

@@ -5,7 +5,8 @@
 #include <map>
 #include <stdexcept>
 
-#include "kernels/core/format.h"
+#include "tools/io/fields.h"
+#include "tools/io/wording.h"
 
 namespace faf::io {
 namespace {
@@ -42,8 +43,7 @@ std::vector<std::string_view> statements_of(std::string_view line) {
 Setting parse_setting(size_t line, std::string_view text) {
   size_t split = text.find_first_of("=:");
   if (split == std::string::npos) split = text.find_first_of(" \t");
-  if (split == std::string::npos)
-    throw std::invalid_argument(faf::format("{} is not name = value", excerpt(text)));
+  if (split == std::string::npos) throw bad_input("{} is not name = value", excerpt(text));
   Setting setting = {line, lower_case(unquoted(text.substr(0, split))),
                      unquoted(text.substr(split + 1))};
   std::ranges::replace(setting.name, '-', '_');
@@ -57,8 +57,7 @@ double Setting::number() const {
   if (word == "true" || word == "yes" || word == "on") return 1;
   if (word == "false" || word == "no" || word == "off") return 0;
   if (const std::optional<double> parsed = parse_number(word)) return *parsed;
-  throw std::invalid_argument(
-      faf::format("{} is {}, which is not a number like 0.25", name, excerpt(value)));
+  throw bad_input("{} is {}, which is not a number like 0.25", name, excerpt(value));
 }
 
 std::vector<Setting> parse_config(std::span<const Line> lines) {
@@ -69,8 +68,7 @@ std::vector<Setting> parse_config(std::span<const Line> lines) {
       const Setting& setting = settings.emplace_back(parse_setting(line.number, text));
       const Setting& earlier = seen.emplace(setting.name, setting).first->second;
       if (earlier.value == setting.value) continue;
-      throw std::invalid_argument(
-          faf::format("{} has another value on line {}", excerpt(setting.name), earlier.line));
+      throw bad_input("{} has another value on line {}", excerpt(setting.name), earlier.line);
     }
   });
   return settings;

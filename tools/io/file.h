@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "kernels/core/format.h"
+
 namespace faf::io {
 
 struct FileError : std::runtime_error {
@@ -15,6 +17,13 @@ struct FileError : std::runtime_error {
 
 inline FileError file_error(const std::filesystem::path& path, const std::string& cause) {
   return FileError{path.string() + ": " + cause};
+}
+
+template <class First, class... Others>
+FileError file_error(const std::filesystem::path& path,
+                     fmt::format_string<const First&, const Others&...> pattern, const First& first,
+                     const Others&... others) {
+  return file_error(path, faf::format(pattern, first, others...));
 }
 
 inline FileError system_file_error(const std::filesystem::path& path) {
@@ -37,13 +46,10 @@ inline std::string read_file(const std::filesystem::path& path,
   std::error_code error;
   const uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw file_error(path, error.message());
-  if (size > limit)
-    throw file_error(path, "it is over the limit of " + std::to_string(limit >> 20U) + " MB");
+  if (size > limit) throw file_error(path, "it is over the limit of {} MB", limit >> 20U);
   std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary)
-           .read(bytes.data(), static_cast<std::streamsize>(size))) {
-    throw system_file_error(path);
-  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(bytes.data(), std::ssize(bytes))) throw system_file_error(path);
   return bytes;
 }
 

@@ -1,12 +1,10 @@
 #include "tools/io/frame_order.h"
 
 #include <algorithm>
-#include <cctype>
 #include <functional>
 #include <set>
 #include <unordered_map>
 
-#include "tools/io/file.h"
 #include "tools/io/text.h"
 
 namespace faf::io {
@@ -24,23 +22,32 @@ bool is_frame(const fs::path& path) {
          std::ranges::count(kExtensions, lower_case(path.extension())) > 0;
 }
 
-// Each run of digits gets its length in front, so that 2 sorts before 10. With `decimals`, a run
-// after a point is a fraction instead, so that .25 sorts before .5.
+bool is_number(std::string_view run) { return run.find_first_of(kDigits) == 0; }
+
+// Digits and other characters in turn: "a01.5" gives "a", "01", "." and "5".
+std::vector<std::string> runs_in(std::string_view name) {
+  std::vector<std::string> runs;
+  for (; !name.empty(); name.remove_prefix(runs.back().size())) {
+    runs.emplace_back(name.substr(
+        0, is_number(name) ? name.find_first_not_of(kDigits) : name.find_first_of(kDigits)));
+  }
+  return runs;
+}
+
+// Each number gets its length in front, so that 2 sorts before 10.
+std::string number_key(std::string_view digits) {
+  skip(digits, "0");
+  return std::string{'0', static_cast<char>(digits.size())}.append(digits);
+}
+
+// With `decimals`, digits after a point are a fraction, so that .25 sorts before .5.
 std::string order_key(const fs::path& path, bool decimals = false) {
-  const std::string name = lower_case(path.stem());
+  const std::vector<std::string> runs = runs_in(lower_case(path.stem()));
   std::string key;
-  for (size_t at = 0; at < name.size();) {
-    const size_t end = std::min(name.find_first_not_of(kDigits, at), name.size());
-    if (end == at) {
-      key += name[at++];
-      continue;
-    }
-    const bool fraction = decimals && at > 1 && name[at - 1] == '.' &&
-                          std::isdigit(static_cast<unsigned char>(name[at - 2])) != 0;
-    const size_t first = fraction ? at : std::min(name.find_first_not_of('0', at), end);
-    key += {'0', static_cast<char>(fraction ? 0 : end - first)};
-    key.append(name, first, end - first);
-    at = end;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const bool fraction = decimals && i > 1 && runs[i - 1] == ".";
+    if (fraction) key += number_key("");
+    key += is_number(runs[i]) && !fraction ? number_key(runs[i]) : runs[i];
   }
   return key;
 }
@@ -64,14 +71,10 @@ void drop_strays(std::vector<fs::path>& frames) {
 }
 
 // The numbers in a name, or the name if it has none.
-std::string numbers_in(std::string name) {
-  if (name.find_first_of(kDigits) == std::string::npos) return name;
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return std::isdigit(c) == 0; }, ' ');
+std::string numbers_in(const std::string& name) {
   std::string numbers;
-  for (const std::string& number : split_fields(name, ' '))
-    numbers += number.substr(std::min(number.find_first_not_of('0'), number.size())) + ' ';
-  return numbers;
+  for (const std::string& run : runs_in(name)) numbers += is_number(run) ? number_key(run) : "";
+  return numbers.empty() ? name : numbers;
 }
 
 void check_no_twins(const std::vector<fs::path>& frames) {
@@ -93,14 +96,10 @@ void check_no_twins(const std::vector<fs::path>& frames) {
 std::vector<fs::path> order_frames(std::vector<fs::path> files) {
   std::erase_if(files, std::not_fn(is_frame));
   drop_strays(files);
-  std::vector<std::pair<std::string, fs::path>> keyed;
-  for (fs::path& path : files) {
-    std::string key = order_key(path);
-    keyed.emplace_back(std::move(key), std::move(path));
-  }
-  std::sort(keyed.begin(), keyed.end());
+  std::multiset<std::pair<std::string, fs::path>> keyed;
+  for (const fs::path& path : files) keyed.emplace(order_key(path), path);
   files.clear();
-  for (auto& [key, path] : keyed) files.push_back(std::move(path));
+  for (const auto& [key, path] : keyed) files.push_back(path);
   check_no_twins(files);
   const auto doubtful = std::ranges::is_sorted_until(
       files, {}, [](const fs::path& path) { return order_key(path, true); });

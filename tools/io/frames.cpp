@@ -1,20 +1,20 @@
 #include "tools/io/frames.h"
 
-#include <stdexcept>
+#include "tools/io/wording.h"
 
 namespace faf::io {
 
 void FrameRange::check(size_t frames) const {
   const size_t furthest = last.value_or(first.value_or(0));
   if (furthest < frames) return;
-  throw std::invalid_argument("it has no frame " + std::to_string(furthest) + ", only " +
-                              (frames == 0 ? "none" : "0 to " + std::to_string(frames - 1)));
+  throw bad_input("it has no frame {}, only {}", furthest,
+                  frames == 0 ? "none" : faf::format("0 to {}", frames - 1));
 }
 
-std::string size_change(int width, int height, const ImageView& first) {
-  return "it is " + std::to_string(width) + " x " + std::to_string(height) +
-         " pixels, but the first frame is " + std::to_string(first.width) + " x " +
-         std::to_string(first.height);
+void check_same_size(const std::string& name, const ImageView& frame, const ImageView& first) {
+  if (frame.width == first.width && frame.height == first.height) return;
+  throw file_error(name, "it is {} x {} pixels, but the first frame is {} x {}", frame.width,
+                   frame.height, first.width, first.height);
 }
 
 }  // namespace faf::io

@@ -40,9 +40,6 @@ struct Frame {
 
 class Frames {
  public:
-  Frames() = default;
-  Frames(const Frames&) = delete;
-  Frames& operator=(const Frames&) = delete;
   virtual ~Frames() = default;
 
   // Null after the last, and valid until the next call. A bad frame, or one of another size, throws
@@ -57,7 +54,7 @@ class Frames {
   virtual double frames_per_second() const { return 30; }
 };
 
-// Why a frame of this size cannot follow the first.
-std::string size_change(int width, int height, const ImageView& first);
+// Throws an error under this name unless the frame is as large as the first.
+void check_same_size(const std::string& name, const ImageView& frame, const ImageView& first);
 
 }  // namespace faf::io

@@ -2,7 +2,6 @@
 
 #include <endian.h>
 #include <stb/stb_image.h>
-#include <stb/stb_image_write.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -17,7 +16,6 @@
 #include "tools/io/deep_samples.h"
 #include "tools/io/file.h"
 #include "tools/io/orientation.h"
-#include "tools/io/output_file.h"
 
 namespace faf::io {
 namespace {
@@ -140,17 +138,12 @@ int decode_other(std::string_view bytes, Image& image) {
   return png ? png_orientation(bytes) : 0;
 }
 
-void append_to_string(void* text, void* bytes, int count) {
-  static_cast<std::string*>(text)->append(static_cast<const char*>(bytes), count);
-}
-
 }  // namespace
 
 void check_size(int width, int height) {
   if (std::min(width, height) >= 2 && std::max(width, height) <= kMaxImageSide) return;
-  throw std::runtime_error("it is " + std::to_string(width) + " x " + std::to_string(height) +
-                           " pixels, but a side must be from 2 to " +
-                           std::to_string(kMaxImageSide));
+  throw std::runtime_error(faf::format("it is {} x {} pixels, but a side must be from 2 to {}",
+                                       width, height, kMaxImageSide));
 }
 
 void Image::resize(int new_width, int new_height) {
@@ -196,13 +189,6 @@ std::string encode_jpeg(const Image& image) {
   jpeg_finish_compress(&encoder);
   const Samples<unsigned char> owner(bytes, std::free);
   return {bytes, bytes + count};
-}
-
-void write_image(const std::filesystem::path& path, const Image& image) {
-  if (path.extension() != ".png") return write_file(path, encode_jpeg(image));
-  std::string png;
-  stbi_write_png_to_func(append_to_string, &png, image.width, image.height, 3, image.rgb.data(), 0);
-  write_file(path, png);
 }
 
 }  // namespace faf::io

@@ -29,7 +29,5 @@ void decode_image(std::string_view bytes, Image& image, bool upright = true);
 void read_image(const std::filesystem::path& path, Image& image);
 
 std::string encode_jpeg(const Image& image);
-// As PNG or JPEG, by the extension.
-void write_image(const std::filesystem::path& path, const Image& image);
 
 }  // namespace faf::io

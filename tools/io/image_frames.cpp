@@ -30,12 +30,8 @@ class ImageFrames final : public Frames {
     Slot& slot = slots_[given_ % slots_.size()];
     if (slot.place != given_) decode(given_);
     if (slot.error) std::rethrow_exception(slot.error);
-    const ImageView& image = slot.frame.pixels;
-    if (given_++ == 0) first_ = image;
-    if (image.width != first_.width || image.height != first_.height) {
-      throw file_error(files_.paths[slot.frame.number],
-                       size_change(image.width, image.height, first_));
-    }
+    if (given_++ == 0) first_ = slot.frame.pixels;
+    check_same_size(files_.paths[slot.frame.number], slot.frame.pixels, first_);
     return &slot.frame;
   }
 

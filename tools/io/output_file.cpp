@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/replace_file.h"
 #include "tools/io/file.h"
 
 namespace faf::io {
@@ -35,12 +36,9 @@ std::vector<fs::path> OutputFile::files() const {
   return {writing_, path_};
 }
 
-void OutputFile::protect(const fs::path& input) const {
-  std::error_code missing;
-  for (const fs::path& file : files()) {
-    if (fs::equivalent(file, input, missing))
-      throw file_error(input, "the output would overwrite this input");
-  }
+void OutputFile::protect(std::span<const fs::path> inputs) const {
+  for (const fs::path& file : files())
+    refuse_same_file(file, inputs, "the output would overwrite this input");
 }
 
 void OutputFile::claim(int file) const {
@@ -59,9 +57,7 @@ void OutputFile::claim(int file) const {
 
 const fs::path& OutputFile::start() {
   if (file_.get() >= 0) return writing_;
-  std::error_code error;
-  fs::create_directories(fs::absolute(path_).parent_path(), error);
-  if (error) throw file_error(path_, error.message());
+  make_folder(fs::absolute(path_).parent_path(), path_);
   Descriptor file(open(writing_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (file.get() < 0) throw system_file_error(path_);
   if (writing_ != path_) claim(file.get());
@@ -82,9 +78,7 @@ void OutputFile::write(std::string_view text) {
 void OutputFile::finish() {
   if (writing_ == path_) return;
   start();
-  // Otherwise a power cut could leave an empty file under the name of a complete one.
-  if (fdatasync(file_.get()) != 0 || rename(writing_.c_str(), path_.c_str()) != 0)
-    throw system_file_error(path_);
+  naming(path_, [&] { runtime::publish_draft(file_.get(), writing_, path_); });
   file_ = Descriptor();
 }
 
@@ -96,6 +90,23 @@ void write_file(const fs::path& path, std::string_view text) {
   OutputFile file(path);
   file.write(text);
   file.finish();
+}
+
+void make_folder(const fs::path& folder, const fs::path& output) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw file_error(output, error.message());
+}
+
+void refuse_same_file(const fs::path& output, std::span<const fs::path> inputs,
+                      const std::string& cause) {
+  struct stat own = {};
+  if (stat(output.c_str(), &own) != 0) return;
+  for (struct stat other = {}; const fs::path& input : inputs) {
+    if (stat(input.c_str(), &other) == 0 && other.st_dev == own.st_dev &&
+        other.st_ino == own.st_ino)
+      throw file_error(input, cause);
+  }
 }
 
 }  // namespace faf::io

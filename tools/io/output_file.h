@@ -4,8 +4,9 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
-#include "tools/io/process.h"
+#include "tools/io/descriptor.h"
 
 namespace faf::io {
 
@@ -14,8 +15,8 @@ class OutputFile {
   // An empty path or "-" means standard output. Nothing is created before the first write.
   explicit OutputFile(const std::filesystem::path& path);
 
-  // Throws if this output would replace that file.
-  void protect(const std::filesystem::path& input) const;
+  // Throws if this output would replace one of those files.
+  void protect(std::span<const std::filesystem::path> inputs) const;
 
   // Before the first write: NAME.partial keeps so many of its bytes.
   void keep(size_t bytes) { written_ = static_cast<int64_t>(bytes); }
@@ -40,5 +41,10 @@ class OutputFile {
 };
 
 void write_file(const std::filesystem::path& path, std::string_view text);
+// With the folders above it. Its error names `output`.
+void make_folder(const std::filesystem::path& folder, const std::filesystem::path& output);
+// Throws for an input that is the same file or folder as `output`.
+void refuse_same_file(const std::filesystem::path& output,
+                      std::span<const std::filesystem::path> inputs, const std::string& cause);
 
 }  // namespace faf::io

@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <iomanip>
 #include <iostream>
-#include <sstream>
 
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 
 namespace faf::io {
 
@@ -27,20 +25,14 @@ void Progress::advance(size_t steps) {
   const Clock::time_point now = Clock::now();
   if (done_ == 0 || now - drawn_ < std::chrono::milliseconds(100)) return;
   drawn_ = now;
-  std::ostringstream line;
-  line << kWipeLine;
   if (done_ > total_) {
-    line << done_ << ' ' << unit_;
-  } else {
-    const size_t filled = kBarCells * done_ / total_;
-    const auto left = std::chrono::duration_cast<std::chrono::seconds>((now - started_) / done_ *
-                                                                       (total_ - done_))
-                          .count();
-    line << '[' << std::string(filled, '#') << std::string(kBarCells - filled, '.') << "] " << done_
-         << " of " << total_ << ' ' << unit_ << ", " << left / 60 << ':' << std::setfill('0')
-         << std::setw(2) << left % 60 << " left";
+    std::cerr << faf::format("{}{} {}", kWipeLine, done_, unit_);
+    return;
   }
-  std::cerr << line.str();
+  const std::string filled(kBarCells * done_ / total_, '#');
+  const auto left = (now - started_) / done_ * (total_ - done_) / std::chrono::seconds(1);
+  std::cerr << faf::format("{}[{:.<{}}] {} of {} {}, {}:{:02} left", kWipeLine, filled, kBarCells,
+                           done_, total_, unit_, left / 60, left % 60);
 }
 
 void Progress::say(const std::string& line) {

@@ -11,8 +11,6 @@ class Progress {
  public:
   // A total of 0 is unknown. Nothing shows unless standard error is a terminal.
   Progress(size_t total, std::string unit, bool wanted = true);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   // These may be called from any thread.

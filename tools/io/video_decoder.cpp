@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "kernels/core/format.h"
 #include "tools/io/container.h"
 #include "tools/io/interrupt.h"
 
@@ -117,9 +118,9 @@ bool VideoDecoder::wait_for_pixels() {
 std::runtime_error VideoDecoder::damaged(const std::string& cause) const {
   if (!log_.has_frames())
     return std::runtime_error("it is not a video that ffmpeg can read: " + cause);
-  return std::runtime_error("it is cut or damaged at or soon after frame " +
-                            std::to_string(frames_) + " (" + cause + ")" +
-                            (accept_damage_ ? "" : "; --accept-damage goes on"));
+  return std::runtime_error(faf::format("it is cut or damaged at or soon after frame {} ({}){}",
+                                        frames_, cause,
+                                        accept_damage_ ? "" : "; --accept-damage goes on"));
 }
 
 void VideoDecoder::check_end(bool whole_frames) {
@@ -143,11 +144,9 @@ bool VideoDecoder::read(RawFrame& frame) {
   if (log_.is_text()) throw std::runtime_error("it is text, not a video");
   const std::optional<VideoLog::Damage>& damage = log_.damage();
   if (damage && !accept_damage_ && damage->frames_before <= frames_) throw damaged(damage->cause);
-  if (frames_ == 0) first_ = {nullptr, format->width, format->height};
-  if (format->width != first_.width || format->height != first_.height) {
-    throw std::runtime_error("frame " + std::to_string(frames_) + ": " +
-                             size_change(format->width, format->height, first_));
-  }
+  const ImageView size = {nullptr, format->width, format->height};
+  if (frames_ == 0) first_ = size;
+  check_same_size(faf::format("frame {}", frames_), size, first_);
   if (read_fully(pixels_.get(), frame.reset(*format)) != format->bytes()) check_end(false);
   ++frames_;
   return true;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "tools/io/descriptor.h"
 #include "tools/io/frames.h"
 #include "tools/io/process.h"
 #include "tools/io/video_log.h"

@@ -50,8 +50,6 @@ class VideoFrames final : public Frames {
  public:
   VideoFrames(const std::string& input, const Reading& reading, int threads)
       : input_(input), range_(reading.range), decoder_(input, reading, threads) {}
-  VideoFrames(const VideoFrames&) = delete;
-  VideoFrames& operator=(const VideoFrames&) = delete;
   ~VideoFrames() override {
     publish([&] { abandoned_ = true; });
     decoder_.stop();

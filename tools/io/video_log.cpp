@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "tools/io/text.h"
+#include "tools/io/fields.h"
+#include "tools/io/wording.h"
 
 namespace faf::io {
 namespace {

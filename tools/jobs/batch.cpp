@@ -1,15 +1,11 @@
 #include "tools/jobs/batch.h"
 
 #include <algorithm>
-#include <iomanip>
 #include <map>
-#include <sstream>
 
-#include "tools/io/file.h"
-#include "tools/io/sequence.h"
 #include "tools/jobs/batch_list.h"
 #include "tools/jobs/receipt.h"
-#include "tools/track/results.h"
+#include "tools/track/outputs.h"
 
 namespace faf::jobs {
 namespace {
@@ -38,11 +34,8 @@ fs::path output_stem(const fs::path& base, const fs::path& video) {
   const fs::path whole = normal(base / video);
   fs::path relative = whole.lexically_relative(base);
   if (relative != "." && *relative.begin() != "..") return relative;
-
-  std::ostringstream name;
-  name << whole.filename().string() << '-' << std::hex << std::setfill('0') << std::setw(8)
-       << io::checksum(normal(video).string());
-  return name.str();
+  return faf::format("{}-{:08x}", whole.filename().string(),
+                     track::checksum(normal(video).string()));
 }
 
 Video start_video(const Batch& batch, const fs::path& base, const std::string& name) {
@@ -61,7 +54,7 @@ std::vector<Video> read_videos(const Batch& batch) {
   std::map<fs::path, size_t> places;
   for (const Row& row : rows) {
     if (!row.label.empty()) {
-      io::naming(batch.list.string() + ": line " + std::to_string(row.line),
+      io::naming(faf::format("{}: line {}", batch.list.string(), row.line),
                  [&] { track::check_label(row.label); });
     }
     const auto [place, is_new] = places.emplace(identity(base / row.video), videos.size());
@@ -73,14 +66,9 @@ std::vector<Video> read_videos(const Batch& batch) {
   for (Video& video : videos) {
     std::vector<std::string>& labels = video.job.labels;
     if (std::ranges::count(labels, "") == std::ssize(labels)) labels.clear();
-    std::ranges::replace(labels, "", "target");
+    std::ranges::replace(labels, "", track::kDefaultLabel);
   }
   return videos;
-}
-
-std::vector<fs::path> outputs_of(const track::Job& job) {
-  if (job.render.empty()) return {job.out};
-  return {job.out, job.render};
 }
 
 // One batch's previews can be another's videos.
@@ -111,23 +99,6 @@ uintmax_t length_of(const track::Job& job) {
   }
 }
 
-bool is_finished(const track::Job& job) {
-  try {
-    const std::string origin = origin_of(job);
-    return std::ranges::all_of(outputs_of(job),
-                               [&](const fs::path& file) { return Receipt(file).shows(origin); });
-  } catch (const std::exception&) {
-    return false;  // Likewise.
-  }
-}
-
-void track_video(const track::Job& job, const track::Setup& setup) {
-  const std::string origin = origin_of(job);
-  for (const fs::path& output : outputs_of(job)) Receipt(output).open();
-  track::run(job, setup);
-  for (const fs::path& output : outputs_of(job)) Receipt(output).close(origin);
-}
-
 Settings settings_of(const io::Reading& reading) {
   const io::FrameRange& range = reading.range;
   return {{"--first", std::to_string(range.first.value_or(0))},
@@ -139,7 +110,7 @@ Settings settings_of(const io::Reading& reading) {
 
 }  // namespace
 
-void run(const Batch& batch, const track::Setup& setup, const Selection& selection) {
+void run(const Batch& batch, track::Setup setup, const Selection& selection) {
   const std::vector<Video> videos = io::naming(batch.list, [&] { return read_videos(batch); });
   check_outputs_apart(videos);
   Work work = {.folder = batch.folder,
@@ -148,11 +119,10 @@ void run(const Batch& batch, const track::Setup& setup, const Selection& selecti
                .unit = "videos",
                .finished = [&](size_t job) { return is_finished(videos[job].job); },
                .run = [&](size_t job, const track::Setup& own,
-                          const Step& /*step*/) { track_video(videos[job].job, own); }};
+                          const Step&) { track_with_receipts(videos[job].job, own); }};
   for (const Video& video : videos) work.jobs.push_back({video.name, length_of(video.job)});
-  track::Setup protecting = setup;
-  protecting.files.push_back(batch.list);
-  run(work, protecting, selection);
+  setup.files.push_back(batch.list);
+  run(work, setup, selection);
 }
 
 }  // namespace faf::jobs

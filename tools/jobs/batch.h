@@ -15,6 +15,6 @@ struct Batch {
   bool render = false;
 };
 
-void run(const Batch& batch, const track::Setup& setup, const Selection& selection);
+void run(const Batch& batch, track::Setup setup, const Selection& selection);
 
 }  // namespace faf::jobs

@@ -1,10 +1,9 @@
 #include "tools/jobs/batch_list.h"
 
 #include <algorithm>
-#include <optional>
-#include <stdexcept>
 
 #include "tools/io/box_columns.h"
+#include "tools/io/wording.h"
 
 namespace faf::jobs {
 namespace {
@@ -15,11 +14,7 @@ using Fields = std::vector<std::string>;
 constexpr char kSeparators[] = {',', ';', '\t', ' '};
 
 Fields fields_or_none(std::string_view line, char separator) {
-  try {
-    return io::split_fields(line, separator);
-  } catch (const std::invalid_argument&) {
-    return {};
-  }
+  return io::try_parse([&] { return io::split_fields(line, separator); }).value_or(Fields());
 }
 
 Row make_row(const std::string& video, const io::Region& region, const std::string& label) {
@@ -54,8 +49,10 @@ class Header {
     for (const std::string& name : names_) {
       if (name.starts_with("frame") || name.ends_with("frame") || name == "first" ||
           name == "start" || name == "time") {
-        throw std::invalid_argument("a list cannot have the column " + io::excerpt(name) +
-                                    ": every box is on the first frame, which --first chooses");
+        throw io::bad_input(
+            "a list cannot have the column {}: every box is on the first frame, which --first "
+            "chooses",
+            io::excerpt(name));
       }
     }
   }
@@ -105,23 +102,20 @@ std::optional<Row> plain_row(Fields fields) {
     fields.pop_back();
   }
   if (fields.size() < 2) return std::nullopt;
-  io::Region region = {};
-  try {
-    region = fields.size() == 2 ? io::parse_region(fields[1])
-                                : io::parse_region(std::span(fields).subspan(1));
-  } catch (const std::invalid_argument&) {
-    return std::nullopt;
-  }
-  return make_row(fields[0], region, label);
+  const std::optional<io::Region> region = io::try_parse([&] {
+    return fields.size() == 2 ? io::parse_region(fields[1])
+                              : io::parse_region(std::span(fields).subspan(1));
+  });
+  return region ? std::optional(make_row(fields[0], *region, label)) : std::nullopt;
 }
 
 Row plain_row(std::string_view line) {
   for (const char separator : kSeparators) {
     if (const std::optional<Row> row = plain_row(fields_or_none(line, separator))) return *row;
   }
-  throw std::invalid_argument(io::excerpt(line) +
-                              " is not video,x,y,w,h and perhaps a label in words, nor a header "
-                              "with those names");
+  throw io::bad_input(
+      "{} is not video,x,y,w,h and perhaps a label in words, nor a header with those names",
+      io::excerpt(line));
 }
 
 bool holds_no_row(std::string_view line) {
@@ -130,12 +124,7 @@ bool holds_no_row(std::string_view line) {
 }
 
 bool is_title(const io::Line& line) {
-  try {
-    plain_row(line.text);
-    return false;
-  } catch (const std::invalid_argument&) {
-    return !Header::of(line.text);
-  }
+  return !io::try_parse([&] { return plain_row(line.text); }) && !Header::of(line.text);
 }
 
 }  // namespace

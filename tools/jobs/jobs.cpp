@@ -5,11 +5,10 @@
 #include <numeric>
 #include <thread>
 
-#include "tools/io/file.h"
 #include "tools/io/interrupt.h"
 #include "tools/io/output_file.h"
 #include "tools/io/progress.h"
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 #include "tools/jobs/workers.h"
 
 namespace faf::jobs {
@@ -27,54 +26,45 @@ std::vector<size_t> jobs_of(const Shard& shard, const std::vector<Job>& jobs) {
   return mine;
 }
 
-class Pool {
- public:
-  Pool(const Work& work, std::span<const size_t> waiting)
-      : work_(work),
-        waiting_(waiting),
-        progress_(std::transform_reduce(waiting.begin(), waiting.end(), size_t{0}, std::plus(),
-                                        [&](size_t job) { return work.jobs[job].steps; }),
-                  work.unit) {}
-
-  // Returns how many jobs finished.
-  size_t run(const track::Setup& setup, std::span<const Options> workers) {
-    std::vector<std::jthread> threads;
-    for (const Options& options : workers) {
-      track::Setup own = setup;
-      own.options = options;
-      threads.emplace_back([this, own] { serve(own); });
-    }
-    threads.clear();
-    return finished_;
+// False if it failed.
+bool run_job(const Work& work, size_t job, const track::Setup& setup, io::Progress& progress) {
+  size_t steps_left = work.jobs[job].steps;
+  bool finished = false;
+  try {
+    work.run(job, setup, [&] {
+      if (steps_left == 0) return;
+      --steps_left;
+      progress.advance();
+    });
+    finished = true;
+  } catch (const std::exception& error) {
+    if (io::interrupting_signal() == 0)
+      progress.say(faf::format("faftrack: {} failed: {}", work.jobs[job].name, error.what()));
   }
+  progress.advance(steps_left);
+  return finished;
+}
 
- private:
-  void serve(const track::Setup& setup) {
-    for (size_t place = 0; (place = next_++) < waiting_.size() && io::interrupting_signal() == 0;) {
-      const Job& job = work_.jobs[waiting_[place]];
-      size_t steps_left = job.steps;
-      const Step step = [&] {
-        if (steps_left == 0) return;
-        --steps_left;
-        progress_.advance();
-      };
-      try {
-        work_.run(waiting_[place], setup, step);
-        ++finished_;
-      } catch (const std::exception& error) {
-        if (io::interrupting_signal() == 0)
-          progress_.say("faftrack: " + job.name + " failed: " + error.what());
+// Returns how many are left undone.
+size_t run_jobs(const Work& work, std::span<const size_t> jobs, track::Setup setup,
+                std::span<const Options> workers) {
+  size_t steps = 0;
+  for (const size_t job : jobs) steps += work.jobs[job].steps;
+  io::Progress progress(steps, work.unit);
+  std::atomic<size_t> next = 0;
+  std::atomic<size_t> undone = jobs.size();
+  std::vector<std::jthread> threads;
+  for (const Options& options : workers) {
+    setup.options = options;
+    threads.emplace_back([&, setup] {
+      for (size_t place = 0; (place = next++) < jobs.size() && io::interrupting_signal() == 0;) {
+        if (run_job(work, jobs[place], setup, progress)) --undone;
       }
-      progress_.advance(steps_left);
-    }
+    });
   }
-
-  const Work& work_;
-  std::span<const size_t> waiting_;
-  io::Progress progress_;
-  std::atomic<size_t> next_ = 0;
-  std::atomic<size_t> finished_ = 0;
-};
+  threads.clear();
+  return undone;
+}
 
 void run_waiting(const Work& work, const track::Setup& setup, std::span<const size_t> waiting,
                  Settings settings) {
@@ -84,15 +74,15 @@ void run_waiting(const Work& work, const track::Setup& setup, std::span<const si
   // Options that no job could run with are refused once, and never stamp the folder.
   std::ignore = Tracker(setup.model, workers.front());
   settings["arithmetic"] = arithmetic_of(workers.front());
-  Stamp(work.folder).claim(settings);
+  stamp(work.folder, settings);
 
-  const size_t undone = waiting.size() - Pool(work, waiting).run(setup, workers);
+  const size_t undone = run_jobs(work, waiting, setup, workers);
   if (undone == 0) return;
-  const std::string counts = std::to_string(undone) + " of " + std::to_string(waiting.size());
-  throw std::runtime_error(io::interrupting_signal() == 0
-                               ? counts + " jobs failed; the same command tries only those again"
-                               : "interrupted with " + counts +
-                                     " jobs left; the same command goes on");
+  const std::string counts = faf::format("{} of {}", undone, waiting.size());
+  if (io::interrupting_signal() == 0)
+    throw std::runtime_error(counts + " jobs failed; the same command tries only those again");
+  throw std::runtime_error(
+      faf::format("interrupted with {} jobs left; the same command goes on", counts));
 }
 
 }  // namespace
@@ -108,8 +98,7 @@ void run(const Work& work, const track::Setup& setup, const Selection& selection
   }
 
   // Only now, as another shard stamps the folder before it finishes a job.
-  const Stamp stamp(work.folder);
-  if (waiting.size() < mine.size() && !stamp.exists())
+  if (waiting.size() < mine.size() && !is_stamped(work.folder))
     throw io::file_error(work.folder,
                          "it holds results of unknown settings; choose another folder");
   Settings settings = settings_of(setup);
@@ -119,7 +108,7 @@ void run(const Work& work, const track::Setup& setup, const Selection& selection
   if (options.device.kind != Device::Kind::kAuto || (options.exact_cpu && usable_gpus().empty()))
     settings["arithmetic"] = arithmetic_of(options);
   if (selection.list || waiting.empty()) {
-    stamp.check(settings);
+    check_stamp(work.folder, settings);
     if (selection.list) io::write_file("-", listing);
     return;
   }

@@ -7,42 +7,61 @@
 #include "tools/io/box_text.h"
 #include "tools/io/file.h"
 #include "tools/io/output_file.h"
-#include "tools/io/sequence.h"
 
 namespace faf::jobs {
+namespace {
 
 namespace fs = std::filesystem;
 
-std::string origin_of(const track::Job& job) {
-  std::ostringstream text;
+fs::path receipt_of(const fs::path& output) {
+  return output.parent_path() / ".receipts" / output.filename() += ".from";
+}
+
+// Leaves a folder's listing in the job.
+std::string receipt_text(track::Job& job) {
+  if (fs::is_directory(job.input)) job.listing = io::open_sequence(job.input);
+  std::ostringstream text;  // Receipts have names as a stream quotes them.
   for (const Box& box : job.boxes) text << "box " << io::to_text(box) << '\n';
   for (const std::string& label : job.labels) text << "label " << label << '\n';
-  const std::vector<fs::path> files = fs::is_directory(job.input)
-                                          ? io::open_sequence(job.input).frames
-                                          : std::vector<fs::path>{job.input};
-  for (const fs::path& file : files) {
+  for (const fs::path& file :
+       job.listing ? job.listing->frames : std::vector<fs::path>{job.input}) {
     struct stat status = {};
     if (stat(file.c_str(), &status) != 0) throw io::system_file_error(file);
-    text << file.filename() << ' ' << status.st_size << ' ' << status.st_mtim.tv_sec << ' '
-         << status.st_mtim.tv_nsec << '\n';
+    text << file.filename()
+         << faf::format(" {} {} {}\n", status.st_size, status.st_mtim.tv_sec,
+                        status.st_mtim.tv_nsec);
   }
   return text.str();
 }
 
-Receipt::Receipt(fs::path output)
-    : output_(std::move(output)),
-      file_(output_.parent_path() / ".receipts" / output_.filename() += ".from") {}
+}  // namespace
 
-bool Receipt::shows(const std::string& origin) const {
-  return fs::exists(output_) && fs::exists(file_) && io::read_file(file_) == origin;
+std::vector<fs::path> outputs_of(const track::Job& job) {
+  if (job.render.empty()) return {job.out};
+  return {job.out, job.render};
 }
 
-void Receipt::open() const {
-  if (fs::exists(output_) && !fs::exists(file_))
-    throw io::file_error(output_, "it would be overwritten, and no batch wrote it");
-  io::write_file(file_, "");
+bool is_finished(track::Job job) {
+  try {
+    const std::vector<fs::path> outputs = outputs_of(job);
+    if (!std::ranges::all_of(outputs, [](const fs::path& it) { return exists(it); })) return false;
+    const std::string text = receipt_text(job);
+    return std::ranges::all_of(
+        outputs, [&](const fs::path& it) { return io::read_file(receipt_of(it)) == text; });
+  } catch (const std::exception&) {
+    return false;  // Running the job reports why.
+  }
 }
 
-void Receipt::close(const std::string& origin) const { io::write_file(file_, origin); }
+void track_with_receipts(track::Job job, const track::Setup& setup) {
+  const std::string text = receipt_text(job);
+  for (const fs::path& output : outputs_of(job)) {
+    if (fs::exists(output) && !fs::exists(receipt_of(output)))
+      throw io::file_error(output, "it would be overwritten, and no batch wrote it");
+    io::write_file(receipt_of(output), "");
+  }
+  track::run(job, setup);
+  for (const fs::path& output : outputs_of(job)) io::write_file(receipt_of(output), text);
+}
 
 }  // namespace faf::jobs

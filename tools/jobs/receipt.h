@@ -1,28 +1,17 @@
-// What a batch's output was made from, kept in a hidden file beside it.
+// What a batch's output was made from, kept in a hidden file beside it: the job's targets, and the
+// size and date of its video or frames.
 #pragma once
-
-#include <filesystem>
-#include <string>
 
 #include "tools/track/job.h"
 
 namespace faf::jobs {
 
-// The job's targets, and the size and date of its video or frames. Throws if there are none.
-std::string origin_of(const track::Job& job);
+std::vector<std::filesystem::path> outputs_of(const track::Job& job);
 
-class Receipt {
- public:
-  explicit Receipt(std::filesystem::path output);
+// Its outputs are there, and were made from what it would read now.
+bool is_finished(track::Job job);
 
-  // The output is there, and was made from this.
-  bool shows(const std::string& origin) const;
-  // Before the output is made. Throws if a file that no batch wrote has its name.
-  void open() const;
-  void close(const std::string& origin) const;
-
- private:
-  std::filesystem::path output_, file_;
-};
+// Throws if an output has the name of a file that no batch wrote.
+void track_with_receipts(track::Job job, const track::Setup& setup);
 
 }  // namespace faf::jobs

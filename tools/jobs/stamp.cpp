@@ -1,16 +1,15 @@
 #include "tools/jobs/stamp.h"
 
-#include <random>
-#include <sstream>
-
-#include "tools/io/file.h"
+#include "runtime/replace_file.h"
+#include "tools/io/fields.h"
 #include "tools/io/output_file.h"
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 
 namespace faf::jobs {
 namespace {
 
 namespace fs = std::filesystem;
+constexpr const char* kStampName = "faftrack-settings.ini";
 
 // Quoted, so that it comes back from the file as it is.
 std::string stored(const std::string& value) { return '"' + io::one_line(value) + '"'; }
@@ -42,36 +41,31 @@ std::string arithmetic_of(const Options& options) {
   return cpu_uses_int8() && !options.exact_cpu ? "int8 on a CPU" : "float on a CPU";
 }
 
-Stamp::Stamp(const fs::path& folder) : file_(folder / "faftrack-settings.ini") {}
+bool is_stamped(const fs::path& folder) { return fs::exists(folder / kStampName); }
 
-void Stamp::check(const Settings& settings) const {
-  if (!exists()) return;
-  Settings earlier = read_settings(file_);
+void check_stamp(const fs::path& folder, const Settings& settings) {
+  if (!is_stamped(folder)) return;
+  Settings earlier = read_settings(folder / kStampName);
   for (const auto& [name, value] : settings) {
     const std::string& other = earlier.try_emplace(name, "not set").first->second;
     if (other == stored(value)) continue;
-    std::ostringstream cause;
-    cause << "its results are of other settings: " << name << " was " << other << " and is now "
-          << stored(value) << "; choose another folder";
-    throw io::file_error(file_.parent_path(), cause.str());
+    throw io::file_error(
+        folder, "its results are of other settings: {} was {} and is now {}; choose another folder",
+        name, other, stored(value));
   }
 }
 
-void Stamp::claim(const Settings& settings) const {
-  if (!exists()) {
-    std::error_code error;
-    fs::create_directories(fs::absolute(file_).parent_path(), error);
-    if (error) throw io::file_error(file_.parent_path(), error.message());
-    std::ostringstream text;
-    for (const auto& [name, value] : settings) text << name << " = " << stored(value) << '\n';
-    const fs::path draft = file_.string() + '.' + std::to_string(std::random_device()());
-    io::write_file(draft, text.str());
-    // A link never replaces a file, even on NFS. Some file systems have none.
-    fs::create_hard_link(draft, file_, error);
-    if (error && !exists()) fs::rename(draft, file_);
-    fs::remove(draft);
+void stamp(const fs::path& folder, const Settings& settings) {
+  if (!is_stamped(folder)) {
+    const fs::path file = fs::absolute(folder / kStampName);
+    io::make_folder(file.parent_path(), folder);
+    std::string text;
+    for (const auto& [name, value] : settings)
+      text += faf::format("{} = {}\n", name, stored(value));
+    const auto bytes = std::as_bytes(std::span(text));
+    io::naming(file, [&] { runtime::replace_file(file, bytes, runtime::IfExists::kKeep); });
   }
-  check(settings);
+  check_stamp(folder, settings);
 }
 
 }  // namespace faf::jobs

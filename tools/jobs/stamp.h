@@ -18,18 +18,10 @@ Settings settings_of(const track::Setup& setup);
 // round differently, and a cluster has several.
 std::string arithmetic_of(const Options& options);
 
-class Stamp {
- public:
-  explicit Stamp(const std::filesystem::path& folder);
-
-  bool exists() const { return std::filesystem::exists(file_); }
-  // Throws if the folder is stamped with another value of one of these, and names it.
-  void check(const Settings& settings) const;
-  // Stamps the folder unless it is, and checks. Of runs that start at once, one's stamp holds.
-  void claim(const Settings& settings) const;
-
- private:
-  std::filesystem::path file_;
-};
+bool is_stamped(const std::filesystem::path& folder);
+// Throws if the folder is stamped with another value of one of these, and names it.
+void check_stamp(const std::filesystem::path& folder, const Settings& settings);
+// Stamps the folder unless it is, and checks. Of runs that start at once, one's stamp holds.
+void stamp(const std::filesystem::path& folder, const Settings& settings);
 
 }  // namespace faf::jobs

@@ -31,33 +31,25 @@ bool Bookmark::is_followed_by(const Job& job, const io::FrameRange& range) const
          (reverse ? range.last == frame - step : range.first == frame + step);
 }
 
-void Bookmark::check_size(const ImageView& image) const {
-  if (image.width == width && image.height == height) return;
-  throw std::runtime_error("this input does not follow it: " +
-                           io::size_change(image.width, image.height, {nullptr, width, height}));
-}
-
 io::FrameRange resumed_range(const Job& job, const std::optional<Bookmark>& bookmark) {
   io::FrameRange range = job.reading.range;
   std::optional<size_t>& start = range.reverse ? range.last : range.first;
   if (start) return range;
   if (!bookmark || bookmark->place.empty() || bookmark->place != place_of(job.input)) {
-    throw io::file_error(job.resume, std::string("it was not saved on this input; give the frame "
-                                                 "to go on with, as in ") +
-                                         (range.reverse ? "--last 99" : "--first 0"));
+    throw io::file_error(job.resume,
+                         "it was not saved on this input; give the frame to go on with, as in {}",
+                         range.reverse ? "--last 99" : "--first 0");
   }
   if (range.step != bookmark->step || range.reverse != bookmark->reverse) {
     throw io::file_error(job.resume,
-                         "it was saved with --step " + std::to_string(bookmark->step) +
-                             (bookmark->reverse ? " and --reverse" : ", going forwards") +
-                             "; give the same, or the frame to go on with");
+                         "it was saved with --step {}{}; give the same, or the frame to go on with",
+                         bookmark->step, bookmark->reverse ? " and --reverse" : ", going forwards");
   }
   const bool ended = range.reverse ? bookmark->frame < range.first.value_or(0) + range.step
                                    : bookmark->frame + range.step > range.last.value_or(SIZE_MAX);
-  if (ended) {
-    throw io::file_error(job.resume, "it was saved on frame " + std::to_string(bookmark->frame) +
-                                         ", and no frame is left");
-  }
+  if (ended)
+    throw io::file_error(job.resume, "it was saved on frame {}, and no frame is left",
+                         bookmark->frame);
   start = range.reverse ? bookmark->frame - range.step : bookmark->frame + range.step;
   return range;
 }

@@ -19,8 +19,6 @@ struct Bookmark {
   std::string note() const;
   // False if the job is on the same input, but does not take the frames that were to come next.
   bool is_followed_by(const Job& job, const io::FrameRange& range) const;
-  // Throws unless the frame is as large as those before it.
-  void check_size(const ImageView& image) const;
 };
 
 // The range of a job that resumes: it starts where it is told to, or else after the bookmark.

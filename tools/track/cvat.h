@@ -1,10 +1,31 @@
 // "CVAT for video 1.1". It groups boxes by target, so all of it is written at the end.
 #pragma once
 
+#include <deque>
+#include <functional>
+
+#include "tools/io/frames.h"
 #include "tools/track/results.h"
 
 namespace faf::track {
 
-std::unique_ptr<ResultFormat> make_cvat_format(std::vector<std::string> labels);
+class CvatDocument {
+ public:
+  void add(const io::Frame& frame, std::span<const Result> results);
+  // In pieces. `total` is the input's count of frames, or 0 if that is unknown.
+  void write(Labels labels, size_t total, const std::function<void(std::string_view)>& out);
+
+ private:
+  struct Keyframe {
+    size_t frame;
+    Box box;
+    bool outside;
+
+    std::string element() const;
+  };
+
+  std::vector<std::deque<Keyframe>> tracks_;
+  ImageView size_ = {};
+};
 
 }  // namespace faf::track

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <vector>
+
+#include "kernels/core/format.h"
 
 namespace faf::track {
 namespace {
@@ -71,14 +72,14 @@ void draw_result(io::Image& image, const Result& result, const std::string& name
   const Colour& colour = kStatusColours[static_cast<int>(result.status)];
   const int scale = scale_of(image);
   outline(image, result.box, colour, scale + 1);
-  char score[16];
-  std::snprintf(score, sizeof score, " %.2f", result.score);
   caption(image, rounded(result.box.x), rounded(result.box.y) - kCaptionHeight * scale,
-          (name.empty() ? "" : name + ' ') + to_string(result.status) + score, colour);
+          faf::format("{}{} {:.2f}", name.empty() ? "" : name + ' ', to_string(result.status),
+                      result.score),
+          colour);
 }
 
 void draw_frame_number(io::Image& image, size_t number) {
-  caption(image, 0, image.height, "frame " + std::to_string(number), {255, 255, 255});
+  caption(image, 0, image.height, faf::format("frame {}", number), {255, 255, 255});
 }
 
 }  // namespace faf::track

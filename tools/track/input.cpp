@@ -3,6 +3,7 @@
 #include "tools/io/box_file.h"
 #include "tools/io/image_frames.h"
 #include "tools/io/video_frames.h"
+#include "tools/io/wording.h"
 
 namespace faf::track {
 namespace {
@@ -19,12 +20,12 @@ Input::Input(const Job& job, const io::Reading& reading, int decoder_threads)
     : job_(job), reading_(reading) {
   const io::FrameRange& range = reading.range;
   if (range.first && range.last && *range.first > *range.last) {
-    throw std::invalid_argument("--first " + std::to_string(*range.first) + " is after --last " +
-                                std::to_string(*range.last) +
-                                "; --reverse runs from the last frame back to the first");
+    throw io::bad_input(
+        "--first {} is after --last {}; --reverse runs from the last frame back to the first",
+        *range.first, *range.last);
   }
   if (fs::is_directory(job.input)) {
-    folder_ = io::open_sequence(job.input);
+    folder_ = job.listing ? *job.listing : io::open_sequence(job.input);
     if (folder_.frames.empty())
       throw io::file_error(job.input, "it holds no JPEG, PNG, BMP or PNM images");
     io::naming(job.input, [&] { range.check(folder_.frames.size()); });
@@ -63,10 +64,10 @@ std::vector<Box> Input::start_boxes(size_t frame) const {
   std::vector<Box> boxes = job_.boxes;
   for (const auto& [file, rows] : truths_) {
     if (frame >= rows.size())
-      throw needs_box(file, "it has no row for frame " + std::to_string(frame));
+      throw needs_box(file, faf::format("it has no row for frame {}", frame));
     if (!rows[frame].has_area()) {
-      throw needs_box(file, "row " + std::to_string(frame + 1) + ": the target is absent (" +
-                                io::to_text(rows[frame].box()) + ")");
+      throw needs_box(file, faf::format("row {}: the target is absent ({})", frame + 1,
+                                        io::to_text(rows[frame].box())));
     }
     boxes.push_back(rows[frame].box());
   }
@@ -77,8 +78,8 @@ void Input::check_rows(size_t frames) const {
   for (const auto& [file, rows] : truths_) {
     // A single row is a test split's start box.
     if (rows.size() == 1 || rows.size() == frames) continue;
-    throw needs_box(file, "it has " + std::to_string(rows.size()) + " rows for " +
-                              std::to_string(frames) + " frames, so they may be out of step");
+    throw needs_box(file, faf::format("it has {} rows for {} frames, so they may be out of step",
+                                      rows.size(), frames));
   }
 }
 

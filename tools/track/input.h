@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tools/io/box_text.h"
-#include "tools/io/sequence.h"
 #include "tools/track/job.h"
 
 namespace faf::track {

@@ -3,8 +3,7 @@
 #include <chrono>
 #include <exception>
 
-#include "kernels/core/format.h"
-#include "tools/io/file.h"
+#include "tools/io/wording.h"
 #include "tools/track/bookmark.h"
 #include "tools/track/input.h"
 
@@ -16,13 +15,11 @@ double seconds_now() {
 }
 
 std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets) {
-  if (targets > kMaxTargets)
-    throw std::invalid_argument(faf::format("there are over {} targets", kMaxTargets));
+  if (targets > kMaxTargets) throw io::bad_input("there are over {} targets", kMaxTargets);
   for (const std::string& label : labels) check_label(label);
   if (labels.size() == 1) labels.resize(targets, labels[0]);
   if (labels.empty() || labels.size() == targets) return labels;
-  throw std::invalid_argument(
-      faf::format("there are {} labels for {} targets", labels.size(), targets));
+  throw io::bad_input("there are {} labels for {} targets", labels.size(), targets);
 }
 
 std::optional<State> state_of(const Job& job) {
@@ -50,9 +47,8 @@ class Run {
         outputs_(job, labels_),
         tracker_(setup.model, options_from(setup)),
         frames_(input_.take_frames(tracker_)) {
-    for (const auto& files : {input_.files(), setup.files}) {
-      for (const std::filesystem::path& file : files) outputs_.protect(file);
-    }
+    outputs_.protect(input_.files());
+    outputs_.protect(setup.files);
     if (state_) tracker_.restore(*state_);
     if (earlier_)
       outputs_.carry_on(earlier_->written, earlier_->is_followed_by(job, reading_.range));
@@ -91,15 +87,17 @@ class Run {
     if (!state_) return options;
     const Parameters saved = state_->parameters();
     if (saved.tracker != setup.model.parameters().tracker) {
-      throw io::file_error(job_.resume,
-                           faf::format("it is of the {} tracker; give its --model", saved.tracker));
+      throw io::file_error(job_.resume, "it is of the {} tracker; give its --model", saved.tracker);
     }
     if (setup.default_parameters) options.parameters = saved;
     return options;
   }
 
   std::vector<Result> start(const io::Frame& frame) {
-    if (earlier_) io::naming(job_.resume, [&] { earlier_->check_size(frame.pixels); });
+    if (earlier_) {
+      io::check_same_size(job_.resume.string() + ": this input does not follow it", frame.pixels,
+                          {nullptr, earlier_->width, earlier_->height});
+    }
     if (state_) {
       const std::span<const Result> results = tracker_.track(frame.for_tracker);
       return {results.begin(), results.end()};

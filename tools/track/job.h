@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/io/frames.h"
+#include "tools/io/sequence.h"
 #include "tools/track/setup.h"
 
 namespace faf::track {
@@ -19,6 +20,7 @@ struct Job {
   std::filesystem::path resume = {};
   std::vector<std::string> labels = {};  // One for all targets, or one for each.
   io::Reading reading = {};
+  std::optional<io::Sequence> listing = {};  // Of the input, if the caller has listed it already.
 
   std::filesystem::path out = {};  // Standard output if empty.
   std::string format = "txt";

@@ -1,8 +1,9 @@
 #include "tools/track/outputs.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 
-#include "tools/io/file.h"
 #include "tools/io/raw_frame.h"
 #include "tools/io/text.h"
 #include "tools/io/video_decoder.h"
@@ -27,20 +28,25 @@ void check_distinct(const Job& job) {
 
 }  // namespace
 
+uint32_t checksum(std::string_view text, uint32_t before) {
+  if (text.empty()) return before;  // zlib takes a null pointer for a request to start anew.
+  return crc32_z(before, reinterpret_cast<const Bytef*>(text.data()), text.size());
+}
+
 std::string place_of(const fs::path& path) {
   const std::string name = path;
   if (name.empty() || name == "-" || name.starts_with("/dev/std") || io::is_address(name) ||
       fs::is_other(path))
     return "";
-  return std::to_string(io::checksum(fs::weakly_canonical(fs::absolute(path)).string()));
+  return std::to_string(checksum(fs::weakly_canonical(fs::absolute(path)).string()));
 }
 
-Outputs::Outputs(const Job& job, std::vector<std::string> labels)
+Outputs::Outputs(const Job& job, Labels labels)
     : job_(job),
       labels_(std::move(labels)),
-      format_(format_named(job.format).make(labels_)),
+      format_(format_named(job.format)),
       file_(job.out),
-      opening_(format_->header()),
+      opening_(format_.header),
       written_{place_of(job.out), job.format},
       preview_(job.render.empty() ? nullptr : make_preview(job.render)) {
   check_distinct(job);
@@ -52,10 +58,10 @@ Outputs::~Outputs() {
   if (state_file_) fs::remove(state_file_->unfinished(), ignored);  // Half a state is of no use.
 }
 
-void Outputs::protect(const fs::path& input) const {
-  file_.protect(input);
-  if (preview_) preview_->protect(input);
-  if (state_file_) state_file_->protect(input);
+void Outputs::protect(std::span<const fs::path> inputs) const {
+  file_.protect(inputs);
+  if (preview_) preview_->protect(inputs);
+  if (state_file_) state_file_->protect(inputs);
 }
 
 void Outputs::carry_on(const Written& earlier, bool follows) {
@@ -65,10 +71,9 @@ void Outputs::carry_on(const Written& earlier, bool follows) {
   for (const fs::path& file : file_.files()) {
     if (earlier.bytes == 0 || !fs::exists(file)) continue;
     const std::string rows = io::read_file(file).substr(0, earlier.bytes);
-    const bool intact = io::checksum(rows) == earlier.checksum;
+    const bool intact = checksum(rows) == earlier.checksum;
     if (!intact && earlier.place != written_.place) continue;
-    if (!intact || !follows || job_.format != earlier.format ||
-        !format_named(job_.format).has_rows) {
+    if (!intact || !follows || job_.format != earlier.format || !format_.row) {
       throw io::file_error(
           file,
           "it has the results up to the state, which this run cannot continue; give another --out");
@@ -88,7 +93,7 @@ void Outputs::carry_on(const Written& earlier, bool follows) {
 void Outputs::write(std::string_view text) {
   file_.write(text);
   written_.bytes += text.size();
-  written_.checksum = io::checksum(text, written_.checksum);
+  written_.checksum = checksum(text, written_.checksum);
 }
 
 void Outputs::add(const io::Frame& frame, std::span<const Result> results,
@@ -106,11 +111,13 @@ void Outputs::add(const io::Frame& frame, std::span<const Result> results,
   }
   if (opening_) write(*opening_);
   opening_.reset();
-  write(format_->rows(frame, results));
+  if (!format_.row) return cvat_.add(frame, results);
+  write(format_.rows(frame.number, results, labels_));
 }
 
 void Outputs::end(size_t total_frames) {
-  if (!opening_) format_->end(total_frames, [&](std::string_view text) { write(text); });
+  if (opening_ || format_.row) return;
+  cvat_.write(labels_, total_frames, [&](std::string_view text) { write(text); });
 }
 
 void Outputs::save(const State& state) {

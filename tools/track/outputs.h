@@ -2,12 +2,14 @@
 #pragma once
 
 #include "tools/io/output_file.h"
+#include "tools/track/cvat.h"
 #include "tools/track/job.h"
 #include "tools/track/preview.h"
-#include "tools/track/results.h"
 
 namespace faf::track {
 
+// zlib's CRC-32, which may carry on from that of the text before.
+uint32_t checksum(std::string_view text, uint32_t before = 0);
 // Stands for a file's or folder's path, without giving it away. Empty for a stream.
 std::string place_of(const std::filesystem::path& path);
 
@@ -20,14 +22,11 @@ struct Written {
 
 class Outputs {
  public:
-  // Creates nothing yet. There is a label for each target, or none at all.
-  Outputs(const Job& job, std::vector<std::string> labels);
-
-  Outputs(const Outputs&) = delete;
-  Outputs& operator=(const Outputs&) = delete;
+  // Creates nothing yet.
+  Outputs(const Job& job, Labels labels);
   ~Outputs();
 
-  void protect(const std::filesystem::path& input) const;
+  void protect(std::span<const std::filesystem::path> inputs) const;
   // If the result file starts with this earlier run's rows, they are kept, and the new ones follow.
   // That is refused unless this run `follows` that one.
   void carry_on(const Written& earlier, bool follows);
@@ -46,8 +45,9 @@ class Outputs {
   void write(std::string_view text);
 
   const Job& job_;
-  std::vector<std::string> labels_;
-  std::unique_ptr<ResultFormat> format_;
+  Labels labels_;
+  const Format& format_;
+  CvatDocument cvat_;
   io::OutputFile file_;
   std::optional<std::string> opening_;  // Until the first frame.
   Written written_;

@@ -6,7 +6,6 @@
 #include <map>
 #include <optional>
 
-#include "tools/io/file.h"
 #include "tools/io/output_file.h"
 #include "tools/io/process.h"
 #include "tools/io/text.h"
@@ -20,14 +19,12 @@ class VideoPreview final : public Preview {
  public:
   VideoPreview(const fs::path& path, std::string container)
       : path_(path), container_(std::move(container)), file_(path) {}
-  VideoPreview(const VideoPreview&) = delete;
-  VideoPreview& operator=(const VideoPreview&) = delete;
   // What a failed run leaves can be played.
   ~VideoPreview() override {
     if (ffmpeg_) close();
   }
 
-  void protect(const fs::path& input) const override { file_.protect(input); }
+  void protect(std::span<const fs::path> inputs) const override { file_.protect(inputs); }
 
   void add(const io::Image& image, size_t /*number*/, double frames_per_second) override {
     if (!ffmpeg_) io::naming(path_, [&] { start(image, frames_per_second); });
@@ -42,7 +39,7 @@ class VideoPreview final : public Preview {
 
  private:
   void start(const io::Image& image, double frames_per_second) {
-    const std::string size = std::to_string(image.width) + 'x' + std::to_string(image.height);
+    const std::string size = faf::format("{}x{}", image.width, image.height);
     const std::string rate = std::to_string(std::clamp(frames_per_second, 1.0, 240.0));
     // Players need 4:2:0, and so even sides.
     const char* const filters =
@@ -87,26 +84,22 @@ class FolderPreview final : public Preview {
   explicit FolderPreview(const fs::path& folder)
       : folder_(folder), unfinished_(folder / "preview.partial") {}
 
-  void protect(const fs::path& input) const override {
-    std::error_code missing;
+  void protect(std::span<const fs::path> inputs) const override {
     for (const fs::path& folder : {folder_, unfinished_}) {
-      if (fs::equivalent(folder, input, missing))
-        throw io::file_error(input, "the previews would land among these frames");
-      if (is_preview(input) && fs::equivalent(folder, fs::absolute(input).parent_path(), missing))
-        throw io::file_error(input, "the output would overwrite this input");
+      io::refuse_same_file(folder, inputs, "the previews would land among these frames");
+      for (std::error_code missing; const fs::path& input : inputs) {
+        if (is_preview(input) && fs::equivalent(folder, fs::absolute(input).parent_path(), missing))
+          throw io::file_error(input, "the output would overwrite this input");
+      }
     }
   }
 
   void add(const io::Image& image, size_t number, double /*frames_per_second*/) override {
     if (!std::exchange(started_, true)) {
-      std::error_code error;
-      fs::create_directories(unfinished_, error);
-      if (error) throw io::file_error(folder_, error.message());
+      io::make_folder(unfinished_, folder_);
       for (const fs::path& earlier : previews_in(unfinished_)) fs::remove(earlier);
     }
-    std::string digits = std::to_string(number);
-    digits.insert(0, 6 - std::min<size_t>(digits.size(), 6), '0');
-    const fs::path path = unfinished_ / (kPrefix + digits + ".jpg");
+    const fs::path path = unfinished_ / faf::format("{}{:06}.jpg", kPrefix, number);
     if (!(std::ofstream(path, std::ios::binary) << io::encode_jpeg(image) << std::flush))
       throw io::system_file_error(path);
   }
@@ -120,13 +113,13 @@ class FolderPreview final : public Preview {
   }
 
  private:
-  static constexpr const char* kPrefix = "preview_";
+  static constexpr std::string_view kPrefix = "preview_";
 
   static bool is_preview(const fs::path& path) {
     const std::string stem = path.stem();
-    const size_t length = std::string_view(kPrefix).size();
-    return stem.starts_with(kPrefix) && stem.size() >= length + 6 && path.extension() == ".jpg" &&
-           stem.find_first_not_of("0123456789", length) == std::string::npos;
+    return stem.starts_with(kPrefix) && stem.size() >= kPrefix.size() + 6 &&
+           path.extension() == ".jpg" &&
+           stem.find_first_not_of("0123456789", kPrefix.size()) == std::string::npos;
   }
 
   static std::vector<fs::path> previews_in(const fs::path& folder) {

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 
 #include "tools/io/image.h"
 
@@ -11,13 +12,10 @@ namespace faf::track {
 
 class Preview {
  public:
-  Preview() = default;
-  Preview(const Preview&) = delete;
-  Preview& operator=(const Preview&) = delete;
   virtual ~Preview() = default;
 
-  // Throws if it would replace that file, or land among those frames.
-  virtual void protect(const std::filesystem::path& input) const = 0;
+  // Throws if it would replace one of those files, or land among them.
+  virtual void protect(std::span<const std::filesystem::path> inputs) const = 0;
   virtual void add(const io::Image& image, size_t number, double frames_per_second) = 0;
   virtual void finish() = 0;
 };

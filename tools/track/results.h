@@ -1,35 +1,24 @@
 // Results in each of the formats: txt, jsonl, csv, mot and cvat.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "tools/io/frames.h"
+#include "faf/tracker.h"
 
 namespace faf::track {
 
-class ResultFormat {
- public:
-  ResultFormat() = default;
-  ResultFormat(const ResultFormat&) = delete;
-  ResultFormat& operator=(const ResultFormat&) = delete;
-  virtual ~ResultFormat() = default;
-
-  virtual std::string header() const { return ""; }
-  virtual std::string rows(const io::Frame& frame, std::span<const Result> results) = 0;
-  // What can only be written after the last frame, in pieces. `total` is the input's count of
-  // frames, or 0 if that is unknown.
-  virtual void end(size_t /*total*/, const std::function<void(std::string_view)>& /*write*/) {}
-};
+// One for each target, or none at all.
+using Labels = std::vector<std::string>;
+inline constexpr const char* kDefaultLabel = "target";
 
 struct Format {
-  std::string_view name, extension;
-  bool has_rows;  // More frames may be appended to a complete file.
-  // There is a label for each target, or none at all.
-  std::unique_ptr<ResultFormat> (*make)(std::vector<std::string> labels);
+  std::string_view name, extension, header;
+  // Null for cvat, to which no frame can be appended.
+  std::string (*row)(size_t frame, const Result& result, const std::string& label);
+
+  std::string rows(size_t frame, std::span<const Result> results, const Labels& labels) const;
 };
 
 std::vector<std::string> format_names();

@@ -9,7 +9,8 @@
 #include <system_error>
 #include <thread>
 
-#include "tools/io/text.h"
+#include "tools/io/fields.h"
+#include "tools/io/wording.h"
 
 namespace faf::trax {
 namespace {
@@ -20,8 +21,8 @@ std::optional<uint16_t> number_in(const char* variable) {
   const char* const text = std::getenv(variable);
   if (text == nullptr) return std::nullopt;
   if (const std::optional<size_t> number = io::parse_count(text, UINT16_MAX)) return *number;
-  throw std::invalid_argument(std::string(variable) + " is " + io::excerpt(text) +
-                              ", which is not a number from 0 to 65535");
+  throw io::bad_input("{} is {}, which is not a number from 0 to 65535", variable,
+                      io::excerpt(text));
 }
 
 // An evaluator may begin to listen only after it has started the tracker.
@@ -37,7 +38,7 @@ int connect_to_loopback(uint16_t port) {
     const int error = errno;
     close(descriptor);
     if (error != ECONNREFUSED || tries == kTries)
-      throw std::system_error(error, std::generic_category(), "port " + std::to_string(port));
+      throw std::system_error(error, std::generic_category(), faf::format("port {}", port));
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }
@@ -46,10 +47,9 @@ int connect_to_loopback(uint16_t port) {
 
 Connection::Stream Connection::open_stream(int descriptor, const char* mode) {
   Stream stream(fdopen(descriptor, mode), fclose);
-  if (!stream) {
-    throw std::runtime_error("descriptor " + std::to_string(descriptor) + " is not open for " +
-                             (*mode == 'r' ? "reading" : "writing"));
-  }
+  if (!stream)
+    throw io::bad_input("descriptor {} is not open for {}", descriptor,
+                        *mode == 'r' ? "reading" : "writing");
   return stream;
 }
 

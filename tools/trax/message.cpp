@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <stdexcept>
 
 #include "tools/io/box_text.h"
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 
 namespace faf::trax {
 namespace {
@@ -55,16 +54,14 @@ void append_item(std::string& line, std::string_view item) {
 }
 
 Box bounds_of_polygon(const std::vector<std::string>& fields) {
-  std::vector<double> along[2];
+  io::Extent axes[2];
   for (size_t i = 0; i < fields.size(); ++i) {
     const std::optional<double> number = io::parse_number(fields[i]);
-    if (!number) throw std::invalid_argument(io::excerpt(fields[i]) + " is not a coordinate");
-    along[i % 2].push_back(*number);
+    if (!number || std::isnan(*number))
+      throw io::bad_input("{} is not a coordinate", io::excerpt(fields[i]));
+    axes[i % 2].take(*number);
   }
-  const auto [left, right] = std::ranges::minmax(along[0]);
-  const auto [top, bottom] = std::ranges::minmax(along[1]);
-  // The corners are pixel centres, as those of a rotated box are.
-  return io::Region{left, top, right - left + 1, bottom - top + 1}.box();
+  return io::Region{axes[0].low, axes[1].low, axes[0].pixels(), axes[1].pixels()}.box();
 }
 
 }  // namespace
@@ -75,9 +72,8 @@ std::optional<Message> parse_message(std::string_view line) {
   line.remove_prefix(kPrefix.size());
   Message message = {io::lower_case(take_item(line))};
   if (!is_key(message.name))
-    throw std::invalid_argument(io::excerpt(message.name) + " is not the name of a message");
-  for (size_t start = 0; (start = line.find_first_not_of(kBlanks)) != std::string::npos;) {
-    line.remove_prefix(start);
+    throw io::bad_input("{} is not the name of a message", io::excerpt(message.name));
+  for (io::skip(line, kBlanks); !line.empty(); io::skip(line, kBlanks)) {
     std::string item = take_item(line);
     const size_t equals = item.find('=');
     if (equals != std::string::npos && is_key(item.substr(0, equals))) {
@@ -93,7 +89,7 @@ std::string to_line(const Message& message) {
   std::string line = std::string(kPrefix) + message.name;
   for (const std::string& argument : message.arguments) append_item(line, argument);
   for (const auto& [key, value] : message.properties)
-    append_item(line, std::string(key).append("=").append(value));
+    append_item(line, faf::format("{}={}", key, value));
   return line + '\n';
 }
 

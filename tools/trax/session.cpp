@@ -5,10 +5,9 @@
 #include <utility>
 
 #include "tools/io/box_text.h"
-#include "tools/io/file.h"
 #include "tools/io/frames.h"
 #include "tools/io/interrupt.h"
-#include "tools/io/text.h"
+#include "tools/io/wording.h"
 #include "tools/trax/connection.h"
 
 namespace faf::trax {
@@ -45,22 +44,20 @@ std::vector<Message> Session::answer(const Message& message) {
   const std::vector<std::string>& arguments = message.arguments;
   if (message.name == "frame" && arguments.size() == 1) return track(arguments[0]);
   if (message.name != "initialize" || arguments.size() > 2) {
-    throw std::invalid_argument("the message " + io::excerpt(message.name) + " with " +
-                                std::to_string(arguments.size()) + " arguments is not understood");
+    throw io::bad_input("the message {} with {} arguments is not understood",
+                        io::excerpt(message.name), arguments.size());
   }
   // Version 4 sends a region to add a target, and nothing to drop them all. An older evaluator
   // sends an image and a region whatever the tracker's version, and waits for a reply.
-  if (arguments.size() != 1) forget_targets();
+  if (arguments.size() != 1) {
+    for (const int target : tracker_.targets()) tracker_.remove(target);
+    newcomers_.clear();
+  }
   if (arguments.empty()) return {};
   if (tracker_.targets().size() + newcomers_.size() == kMaxTargets)
-    throw std::invalid_argument("the limit is " + std::to_string(kMaxTargets) + " targets");
+    throw io::bad_input("the limit is {} targets", kMaxTargets);
   newcomers_.push_back(parse_region(arguments.back()));
   return arguments.size() == 2 ? track(arguments[0]) : std::vector<Message>();
-}
-
-void Session::forget_targets() {
-  for (const int target : tracker_.targets()) tracker_.remove(target);
-  newcomers_.clear();
 }
 
 std::vector<Message> Session::track(std::string_view address) {
@@ -72,8 +69,7 @@ std::vector<Message> Session::track(std::string_view address) {
   io::read_image(path, image_);
   std::vector<Message> states;
   if (followed > 0) {
-    if (image_.width != last.width || image_.height != last.height)
-      throw io::file_error(path, io::size_change(image_.width, image_.height, last));
+    io::check_same_size(path, image_.view(), last);
     for (const Result& result : tracker_.track(image_.view()))
       states.push_back(state(result.box, result.score));
   }

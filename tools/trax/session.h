@@ -18,8 +18,6 @@ class Session {
   std::vector<Message> answer(const Message& message);
 
  private:
-  void forget_targets();
-
   std::vector<Message> track(std::string_view address);
 
   Tracker tracker_;             // The evaluator's order is that of the targets' numbers.

@@ -8,7 +8,7 @@ from got10k import trackers
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from faftrack import Tracker
+from faftrack import opencv
 
 
 def _pixels(image: Image) -> NDArray[np.uint8]:
@@ -21,13 +21,11 @@ class TrackerFAF(trackers.Tracker):  # type: ignore[misc]
 
     def __init__(self, *arguments: Any, name: str = "FAF", **options: Any) -> None:
         super().__init__(name, is_deterministic=True)
-        self.tracker = Tracker(*arguments, **options)
+        self._single = opencv.TrackerFAF(*arguments, **{"format": "rgb", **options})
+        self.tracker = self._single.tracker
 
     def init(self, image: Image, box: Iterable[SupportsFloat]) -> None:
-        if self.tracker.targets:
-            self.tracker.restart(0, _pixels(image), box)
-        else:
-            self.tracker.add(_pixels(image), box)
+        self._single.init(_pixels(image), box)
 
     def update(self, image: Image) -> NDArray[np.float64]:
         return np.array(self.tracker.track(_pixels(image))[0].box)

@@ -1,0 +1,40 @@
+// Open files and pipes.
+#pragma once
+
+#include <span>
+#include <utility>
+
+namespace faf::io {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept { std::swap(number_, other.number_); }
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_ = -1;
+};
+
+struct Pipe {
+  static Pipe plain();
+  // Of sockets, which move large blocks at half of a pipe's cost.
+  static Pipe wide();
+
+  Descriptor out_of, into;
+};
+
+// A file without a name, in $TMPDIR or else /var/tmp, which is seldom in memory.
+Descriptor scratch_file();
+
+// Each stops short only at the end of the file or on an error, and returns the count.
+size_t read_fully(int descriptor, std::span<std::byte> bytes);
+size_t write_fully(int descriptor, std::span<const std::byte> bytes);
+
+}  // namespace faf::io
