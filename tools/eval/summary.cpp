@@ -118,6 +118,7 @@ std::string clip_json(const std::string& name, const Clip& clip) {
   Json json = {{"name", name}};
   for (const fs::path& frame : clip.frames.paths) json["frames"].push_back(frame.string());
   for (const io::Region& r : clip.truth.regions) json["boxes"].push_back({r.x, r.y, r.w, r.h});
+  json["hidden"] = clip.truth.hidden;
   return line_of(json, -1);
 }
 

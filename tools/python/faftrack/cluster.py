@@ -4,11 +4,9 @@ import argparse
 import ctypes
 import logging
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import sysconfig
 import time
 from collections import Counter, deque
 from contextlib import redirect_stdout
@@ -17,13 +15,10 @@ from typing import Any
 
 import ray
 
+from faftrack.commands import program
+
 TRIES = 3
 PR_SET_PDEATHSIG = 1
-
-
-def _program() -> str:
-    """A worker's environment is often not activated, so pip's folder need not be on the PATH."""
-    return shutil.which("faftrack") or f"{sysconfig.get_path('scripts')}/faftrack"
 
 
 class _Worker:
@@ -32,7 +27,7 @@ class _Worker:
         time.sleep(2 * tried)  # A dead worker's program may still be closing the job's files.
         prctl = ctypes.CDLL(None).prctl
         done = subprocess.run(
-            [_program(), *arguments],
+            [program(), *arguments],
             cwd=folder,
             capture_output=True,
             text=True,
@@ -105,7 +100,7 @@ def main() -> int:
         parser.error("--threads is from 1, and --shard, --list and --describe are faftrack's alone")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ray ends the actors along with this process.
     arguments = [own.command, *rest]
-    listing = subprocess.run([_program(), *arguments, "--list"], stdout=subprocess.PIPE)
+    listing = subprocess.run([program(), *arguments, "--list"], stdout=subprocess.PIPE)
     if listing.returncode:
         return 1
     rows = [os.fsdecode(line).split("\t", 1) for line in listing.stdout.splitlines()]
@@ -122,4 +117,4 @@ def main() -> int:
         if failed:
             sys.exit(f"faftrack-ray: {failed} of {len(jobs)} jobs failed")
     # With nothing left to track, this makes an evaluation's scores and archives.
-    return subprocess.run([_program(), *arguments, "--device", device]).returncode
+    return subprocess.run([program(), *arguments, "--device", device]).returncode

@@ -1,7 +1,14 @@
 """The commands that need an extra. Without it they say what to install."""
 
+import shutil
 import sys
+import sysconfig
 from importlib import import_module
+
+
+def program() -> str:
+    """The faftrack command. Outside an activated environment, it need not be on the PATH."""
+    return shutil.which("faftrack") or f"{sysconfig.get_path('scripts')}/faftrack"
 
 
 def _run(extra: str, module: str) -> object:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from faftrack.train import clips, photos
+from faftrack.train import benchmarks, clips, photos
 from faftrack.train.camera import Camera
 from faftrack.train.recipe import Recipe
 from faftrack.train.tracks import Track
@@ -30,9 +30,9 @@ READERS: dict[str, Callable[[Path, Path], Iterator[Track]]] = {
     "yolo": photos.read_yolo,
     "davis": clips.read_davis,
     "mot": clips.read_mot,
-    "got10k": clips.read_got10k,
-    "lasot": clips.read_lasot,
-    "trackingnet": clips.read_trackingnet,
+    "got10k": benchmarks.read_got10k,
+    "lasot": benchmarks.read_lasot,
+    "trackingnet": benchmarks.read_trackingnet,
 }
 
 

@@ -1,9 +1,8 @@
 """Readers for labelled clips."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import overload
 
 import cv2
 import numpy as np
@@ -19,7 +18,6 @@ from faftrack.train.tracks import (
     reading,
     regions,
     usable,
-    usable_sizes,
 )
 
 
@@ -65,72 +63,3 @@ def read_mot(images: Path, labels: Path) -> Iterator[Track]:
                 if usable(outline := box_outline(*box)) and _hidden_share(box, everyone) < 0.3:
                     people[identity].append(Sighting(image, outline))
         yield from (Track(clip, seen) for seen in people.values() if len(seen) >= 10)
-
-
-class _BoxFile(Sequence[Sighting]):
-    """A clip's visible frames. These sets have millions, so a sighting is made when it is drawn."""
-
-    def __init__(
-        self, truth: Path, frames: Path, pattern: str, first: int, hidden: list[Path]
-    ) -> None:
-        boxes = _numbers(truth, 4)
-        visible = usable_sizes(boxes[:, 2:])
-        for path in filter(Path.exists, hidden):
-            flags = _numbers(path)
-            if len(flags) != len(boxes):
-                raise ValueError(f"{path}: {len(flags)} flags for {len(boxes)} boxes")
-            visible &= flags == 0
-        self._frames, self._pattern = frames, pattern
-        self._numbers, self._boxes = np.flatnonzero(visible) + first, boxes[visible]
-
-    def __len__(self) -> int:
-        return len(self._boxes)
-
-    @overload
-    def __getitem__(self, index: int) -> Sighting: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Sighting]: ...
-    def __getitem__(self, index: int | slice) -> Sighting | list[Sighting]:
-        if isinstance(index, slice):
-            return [self[i] for i in range(len(self))[index]]
-        x, y, w, h = self._boxes[index]
-        image = self._frames / self._pattern.format(self._numbers[index])
-        return Sighting(image, box_outline(x, y, x + w, y + h))
-
-
-def _numbers(path: Path, columns: int = 0) -> NDArray[np.float32]:
-    """As rows of that many columns, or else as one list."""
-    with reading(path):
-        rows = [row.replace(",", " ").split() for row in read_rows(path)]
-        if not columns:
-            return np.array([number for row in rows for number in row], np.float32)
-        if any(len(row) != columns for row in rows):
-            raise ValueError(f"each row must be {columns} numbers")
-        return np.array(rows, np.float32).reshape(-1, columns)
-
-
-def _read_clip_folders(
-    images: Path, labels: Path, pattern: str, hidden: list[str]
-) -> Iterator[Track]:
-    for truth in sorted([*labels.glob("*/groundtruth.txt"), *labels.glob("*/*/groundtruth.txt")]):
-        clip = truth.parent
-        frames = images / clip.relative_to(labels)
-        if sightings := _BoxFile(truth, frames, pattern, 1, [clip / name for name in hidden]):
-            yield Track(clip.name, sightings)
-
-
-def read_got10k(images: Path, labels: Path) -> Iterator[Track]:
-    return _read_clip_folders(images, labels, "{:08d}.jpg", ["absence.label"])
-
-
-def read_lasot(images: Path, labels: Path) -> Iterator[Track]:
-    hidden = ["full_occlusion.txt", "out_of_view.txt"]
-    return _read_clip_folders(images, labels, "img/{:08d}.jpg", hidden)
-
-
-def read_trackingnet(images: Path, labels: Path) -> Iterator[Track]:
-    """The folder above the TRAIN_n chunks."""
-    for truth in sorted(labels.glob("TRAIN_*/anno/[!.]*.txt")):
-        frames = images / truth.parents[1].name / "frames" / truth.stem
-        if sightings := _BoxFile(truth, frames, "{}.jpg", 0, []):
-            yield Track(truth.stem, sightings)
