@@ -3,7 +3,7 @@
 import os
 import random
 import tarfile
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 import torch
@@ -13,7 +13,8 @@ from faftrack.convert.cli import convert
 from faftrack.convert.model_file import write_model
 from faftrack.convert.reader import read_weights
 from faftrack.convert.verify import verify
-from faftrack.train.start import load_teacher
+from faftrack.nets.architecture import Architecture
+from faftrack.train.teachers import load_teacher
 from foreign_layouts import atom_forward, atom_state, resnet_features, resnet_state, save_atom
 from support import (
     CONVERT,
@@ -22,6 +23,7 @@ from support import (
     excerpt,
     probe,
     random_images,
+    random_net,
     refusal,
     relative_error,
     run,
@@ -94,6 +96,13 @@ def test_a_model_file_converts_to_itself(tmp_path):
     torch.testing.assert_close(load_file(tmp_path / "again"), load_file(SHIPPED))
     with pytest.raises(ValueError, match="overwrite"):
         convert(tmp_path / "again", tmp_path / "again")
+
+
+def test_the_neck_can_be_dropped(tmp_path):
+    net = random_net(Architecture(neck=64))
+    torch.save({"architecture": asdict(net.architecture), "net": net.state_dict()}, tmp_path / "pt")
+    convert(tmp_path / "pt", tmp_path / "model", drop_neck=True)
+    assert read_weights(tmp_path / "model").net.architecture == Architecture()
 
 
 def test_swapped_arguments_leave_the_checkpoint(tmp_path):

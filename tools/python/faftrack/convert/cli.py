@@ -2,13 +2,16 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from faftrack.convert.containers import read_container
+from faftrack.convert.drafts import draft_of, drafting
 from faftrack.convert.model_file import write_model
 from faftrack.convert.reader import read_weights
 from faftrack.convert.verify import verify
 from faftrack.nets.backbone import Backbone
+from faftrack.nets.faf import FafNet
 
 
 def _is_replaceable(path: Path) -> bool:
@@ -19,25 +22,26 @@ def _is_replaceable(path: Path) -> bool:
         return False
 
 
-def convert(source: Path, destination: Path) -> str:
+def convert(source: Path, destination: Path, drop_neck: bool = False) -> str:
     """Returns a summary. The destination is either complete or left as it was."""
-    partial = destination.with_name(f"{destination.name}.partial")
-    if any(path.exists() and path.samefile(source) for path in (destination, partial)):
+    if any(
+        path.exists() and path.samefile(source) for path in (destination, draft_of(destination))
+    ):
         raise ValueError(f"{source}: the output would overwrite it")
     if destination.exists() and not _is_replaceable(destination):
         raise ValueError(f"{destination}: it exists and is not a faftrack model, so it is kept")
     weights = read_weights(source)
+    if drop_neck and isinstance(weights.net, FafNet):
+        weights.net.neck = None
+        weights.net.architecture = replace(weights.net.architecture, neck=0)
     try:
         content = write_model(weights)
         difference = verify(weights, content)
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from error
     destination.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        partial.write_bytes(content)
-        partial.replace(destination)
-    finally:
-        partial.unlink(missing_ok=True)
+    with drafting(destination) as draft:
+        draft.write_bytes(content)
     tracks = not isinstance(weights.net, Backbone)
     kind = f"a tracker with preset {weights.preset}" if tracks else "a backbone, for training only"
     return f"{destination}: {kind}, {len(content) / 1e6:.1f} MB, within {difference:.0e} of PyTorch"
@@ -52,9 +56,14 @@ def main() -> None:
     kinds = "from faftrack-train, pytracking's ATOM, DCHT, or a torchvision or timm ResNet-18"
     parser.add_argument("source", metavar="IN", type=Path, help=kinds)
     parser.add_argument("destination", metavar="OUT", type=Path, help="the .safetensors to write")
+    parser.add_argument(
+        "--drop-neck", action="store_true", help="let the classifier read the backbone's own map"
+    )
     arguments = parser.parse_args()
     try:
-        print(convert(arguments.source, arguments.destination), file=sys.stderr)
+        print(
+            convert(arguments.source, arguments.destination, arguments.drop_neck), file=sys.stderr
+        )
     except (OSError, ValueError) as error:
         sys.exit(f"faftrack-convert: {error}")
 

@@ -67,7 +67,7 @@ def write_model(weights: Weights) -> bytes:
 def read_model(content: Content) -> Weights:
     metadata = content.metadata
     if (version := metadata["format_version"]) not in FORMAT_VERSIONS:
-        raise ValueError(f"it has format version {version!r}, but this release reads 1 and 2")
+        raise ValueError(f"it has format version {version!r}, but this release reads up to 2")
     net: TrackerNet | Backbone = Backbone(RESNET18)
     if metadata.get("tracker") != "none":
         fields = json.loads(metadata.get("architecture", "null"))

@@ -1,4 +1,4 @@
-"""ResNet-18 up to layer3, with octave convolutions."""
+"""A ResNet up to layer3, with octave convolutions."""
 
 from typing import NamedTuple
 

@@ -41,7 +41,8 @@ def classifier_measures(samples: Tensor, batch: Batch, target_side: float) -> di
         filters = duals[:, None] @ known
 
         def logits(views: Tensor | slice, ignored: Tensor) -> Tensor:
-            return (_SCORE_GAIN * filters @ patches[views].mT)[:, 0].masked_fill(ignored, -1e4)
+            responses = torch.bmm(filters, patches[views].mT)[:, 0]
+            return (_SCORE_GAIN * responses).masked_fill(ignored, -1e4)
 
         strangers, scenes = batch.strangers(), batch.scenes.repeat_interleave(batch.views)
         own = logits(slice(None), twins.flatten(1) & (labels < 0.01))

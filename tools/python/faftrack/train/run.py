@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from faftrack.convert.drafts import drafting
 from faftrack.nets.architecture import read_architecture, tracker_of
 from faftrack.nets.faf import FafNet
 from faftrack.nets.histogram import AlexHistograms
@@ -108,7 +109,6 @@ class Run:
         return measures
 
     def _save(self) -> None:
-        partial = self._checkpoint.with_suffix(".partial")
         state = {
             "tracker": tracker_of(self._recipe.architecture),
             "architecture": asdict(self._recipe.architecture),
@@ -118,8 +118,8 @@ class Run:
             "adam": self._optimiser.adam.state_dict(),
             "step": self._step,
         }
-        torch.save(state, partial)
-        partial.replace(self._checkpoint)
+        with drafting(self._checkpoint) as draft:
+            torch.save(state, draft)
 
     def _restore(self) -> None:
         state = torch.load(self._checkpoint, self._device, weights_only=True)

@@ -211,7 +211,7 @@ def make_views(
         part = Sighting(sightings[0].image, _part_of(sightings[0].outline, rng))
         sightings = [part] * framing.views
     photos = {
-        image: (read_image(image), mask and read_image(mask, cv2.IMREAD_GRAYSCALE))
+        image: (read_image(image), read_image(mask, cv2.IMREAD_GRAYSCALE) if mask else None)
         for image, mask in {(s.image, s.mask) for s in sightings}
     }
     first, mirror = sightings[0], rng.random() < 0.5
