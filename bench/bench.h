@@ -23,7 +23,7 @@ inline constexpr const char* kLeastSeconds = "least";
 // alone.
 template <class Function>
 benchmark::internal::Benchmark* add(const std::string& what, const std::string& device,
-                                    Function function, bool times_itself = false) {
+                                    const Function& function, bool times_itself = false) {
   const auto guarded = [function](benchmark::State& state) {
     try {
       function(state);

@@ -223,7 +223,7 @@ struct Tasks {
 
   static constexpr int kFocusRows = 18;  // A usual focus is one band.
 
-  int rows[2];
+  std::array<int, 2> rows;
   int low_bands, bands;
   int splits = 1;
 };

@@ -19,8 +19,9 @@ HWY_BEFORE_NAMESPACE();
 namespace faf::ops::HWY_NAMESPACE {
 
 std::string target_name() {
-  const char* const extension = HWY_ARCH_X86 ? " with VNNI" : " with sdot";
-  return std::string(hwy::TargetName(HWY_TARGET)) + (DotProducts::available() ? extension : "");
+  std::string name = hwy::TargetName(HWY_TARGET);
+  if (DotProducts::available()) name += HWY_ARCH_X86 ? " with VNNI" : " with sdot";
+  return name;
 }
 
 bool has_byte_products() {

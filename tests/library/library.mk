@@ -4,7 +4,11 @@
 FLAGS_threaded := $(FLAGS) -O1 -g1 -fsanitize=thread -DHWY_COMPILE_ONLY_STATIC \
   $(if $(findstring x86_64,$(shell $(CXX) -dumpmachine)),-march=haswell -maes)
 $(BUILD)/threaded/%.o: % $(call precompiled,threaded)
-	$(call compile,$(call cxx,threaded) $(if $(filter kernels/%,$<),-O2))
+	$(call compile,$(call cxx,threaded))
+
+# GCC 12 can crash at -O2 on a header that was precompiled at -O1.
+$(BUILD)/threaded/kernels/%.o: kernels/% $(SETTINGS)
+	$(call compile,$(CCACHE) $(CXX) $(FLAGS_threaded) -O2)
 
 THREADED := $(call objects,threaded,tests/library/threads.cpp runtime/backends/no_cuda.cpp \
   $(filter-out %/c_api.cpp %/kernels.cpp %/gpu_cache.cpp %/builtin.cpp,$(CORE_SOURCES)))

@@ -336,7 +336,7 @@ def test_results_of_other_settings_or_data_are_never_mixed_in(data, out):
     for flag in (
         "--seed=1",
         "--runs=2",
-        "--set=sharpness=3",
+        "--set=size_rate=0.5",
         "--toolkit=got10k",
         "--benchmark=vot",
     ):

@@ -172,7 +172,7 @@ std::optional<fs::path> Evaluation::pack() const {
     if (got10k || job.run == 0) members.push_back(files.rows);
     if (got10k && !files.seconds.empty()) members.push_back(files.seconds);
   }
-  const fs::path archive = folder_ / "submission.zip";
+  fs::path archive = folder_ / "submission.zip";
   write_zip(archive, got10k ? folder_ : members[0].parent_path(), members);
   return archive;
 }

@@ -67,7 +67,7 @@ Words command_for(const Words& input, const Reading& reading, int threads) {
   add({"-threads", std::to_string(threads), "-filter_threads", "1"});
   add(input);
   // Whatever the timestamps, no frame is dropped or repeated.
-  add({"-vf", std::string("format=") + kRawFormats + ",showinfo=checksum=0,setpts=N/TB"});
+  add({"-vf", faf::format("format={},showinfo=checksum=0,setpts=N/TB", kRawFormats)});
   add({"-fps_mode", "passthrough", "-map_metadata", "-1", "-map_chapters", "-1"});
   add({"-threads", "1", "-avioflags", "direct", "-f", "rawvideo", "pipe:1"});
   return words;
