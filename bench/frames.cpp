@@ -85,8 +85,7 @@ void add_unusual(const Options& options, const std::string& device) {
       {.name = "histogram tracker", .parameters = Parameters::preset("histogram")},
       {.name = "lost throughout",
        .start = Box{300, 200, 20, 20},
-       .parameters =
-           {.not_found_score = 1, .regain_score = 2, .vouching_overlap = 2, .recognition_score = 2},
+       .parameters = {.not_found_score = 1, .following_logit = 100},
        .warm_up = 3,
        .frames = 50},
       {.name = "paper preset", .parameters = Parameters::preset("paper"), .frames = 100},

@@ -4,7 +4,7 @@
 
 #include "bench/bench.h"
 #include "bench/roofline.h"
-#include "runtime/nets/iou_net.h"
+#include "runtime/nets/faf_net.h"
 #include "runtime/trackers/kinds.h"
 #include "tests/cases/cases.h"
 
@@ -13,12 +13,13 @@ namespace {
 
 using weights::ModelFile;
 
-// The built-in model's architecture without octaves, with random weights.
+// The built-in model's heads on a plain ResNet-18, with random weights.
 std::vector<std::byte> plain_model_bytes() {
   const weights::Safetensors builtin = weights::parse_safetensors(weights::builtin_faf_model());
   auto metadata = builtin.metadata;
   auto architecture = nlohmann::json::parse(metadata["architecture"]);
   architecture["alphas"] = {0, 0, 0};
+  for (const char* const field : {"stem", "blocks", "neck"}) architecture.erase(field);
   metadata["architecture"] = architecture.dump();
   const std::vector<std::byte> bare = weights::write_safetensors(metadata, {});
   std::map<std::string, std::vector<float>> values;
@@ -65,18 +66,17 @@ ops::Map build(const Network& network, int batch, runtime::Backend& backend, run
       model.pixels());
   cases::run_once(backend, cropping);
 
-  const runtime::Backbone backbone(loader);
-  const runtime::Features features = backbone.append(builder, image);
+  const runtime::FafNet net(loader);
+  const runtime::FafNet::Maps maps = net.append(builder, image);
   // What the proposals around a square target, and their climbing, can reach at most.
   const float side = 1.55F * cases::kCrop / cases::kUsual.search_factor;
   const ops::Box* const focus = network.focused
                                     ? backend.upload(std::vector{ops::Box::around(
                                           ops::crop_middle(cases::kCrop), {side, side})})
                                     : nullptr;
-  if (network.with_iou_maps)
-    runtime::IouNet(loader, backbone.levels()).append_test_maps(builder, features, {focus});
+  if (network.with_iou_maps) net.iou.append_test_maps(builder, maps.backbone, {focus});
   cases::run_once(backend, plan);
-  ops::Map last = features[runtime::kDeep].maps.high;
+  ops::Map last = maps.classifier.maps.high;
   last.data =
       static_cast<std::byte*>(last.data) + backend.element_bytes() * (batch - 1) * last.elements();
   return last;

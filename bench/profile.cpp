@@ -15,9 +15,10 @@ using Seconds = std::map<std::string, double>;
 
 // Each is the start of some steps' names.
 const std::vector<std::string> kGroups = {
-    "crop",      "backbone.stem", "backbone.layer1", "backbone.layer2", "backbone.layer3",
-    "normalise", "project",       "correlate",       "upsample",        "peaks",
-    "iou.test8", "iou.test16",    "iou.refine",      "update"};
+    "crop",  "backbone.stem", "backbone.layer1", "backbone.layer2", "backbone.layer3",
+    "neck",  "normalise",     "project",         "correlate",       "upsample",
+    "peaks", "identity",      "iou.test8",       "iou.test16",      "iou.refine",
+    "update"};
 const std::string kOther = "rules, vote and store";
 
 class TimingBackend final : public Backend {
@@ -73,8 +74,8 @@ Seconds profile(Backend& backend) {
   const auto image = [&](int step) { return describe_image(clip.image(step)); };
   Seconds seconds;
   TimingBackend timing(backend, seconds);
-  const auto tracker = make_algorithm(weights::ModelFile(weights::builtin_faf_model()), timing,
-                                      {.max_sweeps = 0}, 1, 0);
+  const auto tracker =
+      make_algorithm(weights::ModelFile(weights::builtin_faf_model()), timing, {}, 1, 0);
   const Box first = clip.truth(0);
   const ops::Box box = {first.x, first.y, first.w, first.h};
   tracker->start(0, 0, image(0), box.centre(), box.size());

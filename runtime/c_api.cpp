@@ -251,6 +251,14 @@ faf_code faf_state_targets(const faf_state* state, int* count) {
   return guarded({NEED(state), NEED(count)}, [&] { *count = state->state.targets(); });
 }
 
+faf_code faf_state_model(const faf_state* state, faf_model** model) {
+  return guarded({NEED(state), NEED(model)}, [&] {
+    const std::optional<faf::Model> builtin = faf::Model::builtin_of(state->state);
+    if (!builtin) throw std::runtime_error("the state was not saved with a built-in model");
+    *model = new faf_model{*builtin};
+  });
+}
+
 faf_code faf_state_parameters(const faf_state* state, faf_parameters** parameters) {
   return guarded({NEED(state), NEED(parameters)},
                  [&] { *parameters = new faf_parameters{state->state.parameters()}; });

@@ -93,7 +93,14 @@ constexpr Parameters kShortSolves = {.crop_side = kSide,
                                      .train_interval = 1,
                                      .update_cg_steps = 2,
                                      .ascent_steps = 1,
-                                     .size_rate = 1};
+                                     .size_rate = 1,
+                                     .following_logit = -100,
+                                     .confirmation_logit = -100,
+                                     .score_bias = 0,
+                                     .score_per_peak = 0,
+                                     .score_per_overlap = 0,
+                                     .score_per_choice = 0,
+                                     .score_per_first_likeness = 0.5F};
 
 // Every kernel of a first frame and of a later one has a say in the last report.
 ops::Report track(const TrackerKind& kind, Backend& backend) {
@@ -138,6 +145,9 @@ void check_gpu(int index, ops::cpu::ThreadPool& pool) {
     demand(agreement > kLeastOverlap, faf::format("the boxes overlap by {}", agreement));
     demand(std::abs(found.peak_score - right.peak_score) < kScoreTolerance,
            faf::format("it scores {} for {}", found.peak_score, right.peak_score));
+    // With the weights above, this shows the identity embedding alone.
+    demand(std::abs(found.chance - right.chance) < kScoreTolerance,
+           faf::format("its identity check gives {} for {}", found.chance, right.chance));
   }
 }
 

@@ -34,9 +34,9 @@ Placed place(const ImageView& image, const Box& box) {
 Result to_result(int target, const ops::Report& report) {
   const ops::Box box = ops::Box::around(report.centre + kHalfPixel, report.size);
   Status status = Status::kTracked;
-  if (report.verdict == ops::Verdict::kUncertain || report.chance < 0.5F)
-    status = Status::kUncertain;
-  if (report.verdict == ops::Verdict::kNotFound) status = Status::kLost;
+  if (!is_learned(report.verdict) || report.chance < 0.5F) status = Status::kUncertain;
+  const bool hopeless = report.verdict == ops::Verdict::kUnconfirmed && report.chance < 0.1F;
+  if (report.verdict == ops::Verdict::kNotFound || hopeless) status = Status::kLost;
   return {target, {box.x, box.y, box.w, box.h}, report.chance, status};
 }
 

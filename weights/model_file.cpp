@@ -50,6 +50,8 @@ const std::string& ModelFile::entry(const std::string& key) const {
   return expect_entry(file_, key, "not a faftrack model");
 }
 
+bool ModelFile::has_field(const std::string& key) const { return architecture_->contains(key); }
+
 int ModelFile::width(const std::string& key) const {
   const auto value = field<double>(key);
   if (value < 1 || value > kMaxWidth || std::fmod(value, kChannelMultiple) != 0) {

@@ -13,7 +13,7 @@
 
 namespace faf::weights {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;  // It added the fields stem, blocks, neck and identity.
 
 // The tensors that a network asks for.
 using Schema = std::map<std::string, Shape>;
@@ -37,6 +37,7 @@ class ModelFile {
   // Of the architecture. T is bool, double, std::string or std::array<double, 3>.
   template <class T>
   T field(const std::string& key) const;
+  bool has_field(const std::string& key) const;
   // A field that counts channels.
   int width(const std::string& key) const;
 
@@ -55,5 +56,7 @@ class ModelFile {
 // weights/faf.safetensors and weights/histogram.safetensors, as linked into the library.
 std::span<const std::byte> builtin_faf_model();
 std::span<const std::byte> builtin_histogram_model();
+// Those that earlier releases had built in, which their saved states need.
+std::vector<std::span<const std::byte>> retired_models();
 
 }  // namespace faf::weights

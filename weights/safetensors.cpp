@@ -166,9 +166,11 @@ const std::string& expect_entry(const Safetensors& file, const std::string& key,
   return found->second;
 }
 
-void check_version(const std::string& version, int known) {
-  if (version != std::to_string(known))
-    refuse("it has format version {}, but this release reads {}", quoted(version), known);
+void check_version(const std::string& version, int newest) {
+  for (int known = 1; known <= newest; ++known) {
+    if (version == std::to_string(known)) return;
+  }
+  refuse("it has format version {}, but this release reads up to {}", quoted(version), newest);
 }
 
 void check_finite(const std::string& name, const Tensor& tensor) {

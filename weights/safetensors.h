@@ -42,7 +42,7 @@ Safetensors parse_safetensors(std::span<const std::byte> file, const char* forei
 const Tensor& expect_tensor(const Safetensors& file, const std::string& name, const Shape& shape);
 const std::string& expect_entry(const Safetensors& file, const std::string& key,
                                 const char* foreign);
-void check_version(const std::string& version, int known);
+void check_version(const std::string& version, int newest);
 void check_finite(const std::string& name, const Tensor& tensor);
 
 // Wider types come first, so that every tensor is aligned. Those of one width keep their order.

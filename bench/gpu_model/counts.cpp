@@ -15,7 +15,7 @@ namespace {
 void print_counts() {
   constexpr demo::Scene kScene = {640, 480};
   // By then the sample memory is full.
-  constexpr Parameters kUsual = {.max_sweeps = 0};
+  constexpr Parameters kUsual = {};
   constexpr int kFrame =
       kUsual.memory_slots * kUsual.store_interval / kUsual.train_interval * kUsual.train_interval;
   const weights::ModelFile model(weights::builtin_faf_model());

@@ -23,8 +23,8 @@ def make_cases(binary: Path, sequences: list[Path], seed: int, folder: Path) -> 
     rng = np.random.default_rng(seed)
     for name, clip in clips.items():
         others = [other for other in clips.values() if other is not clip]
-        for kind in ALTERATIONS if len(clip.frames) >= LEAST_FRAMES else ():
-            write_altered(kind, clip, others[rng.integers(len(others))], rng, folder / kind / name)
+        for kind, alter in ALTERATIONS.items() if len(clip.frames) >= LEAST_FRAMES else ():
+            write_altered(alter, clip, others[rng.integers(len(others))], rng, folder / kind / name)
 
 
 def absence_figures(binary: Path, tracks: dict[Path, Track]) -> str:

@@ -98,7 +98,64 @@ def cut(event: Event, number: int) -> Altered:
     return event.image(number), event.clip.truth[number]
 
 
-ALTERATIONS: dict[str, Callable[[Event, int], Altered]] = {
+def replaced(event: Event, number: int) -> Altered:
+    """The other clip's target stands in this one's place."""
+    image, box = event.image(number), event.clip.truth[number]
+    if not event.start <= number < event.end:
+        return image, box
+    index = number % len(event.other.frames)
+    x, y, w, h = event.other.truth[index]
+    centre, size = (x + w / 2, y + h / 2), (int(1.3 * w) + 2, int(1.3 * h) + 2)
+    picture = cv2.getRectSubPix(read(event.other.frames[index]), size, centre)
+    place = np.column_stack([np.diag(1.3 * box[2:] / size), box[:2] - 0.15 * box[2:]])
+    cv2.warpAffine(picture, place, event.size, image, borderMode=cv2.BORDER_TRANSPARENT)
+    return image, None
+
+
+def shaken(event: Event, number: int) -> Altered:
+    """The target is never absent, but now and then the camera jerks and the picture smears."""
+    image, box = event.image(number), event.clip.truth[number]
+    shift = np.zeros(2)
+    if number // _SLIDE % 2:
+        shift = event.rng.normal(0, 0.5 * min(np.sqrt(box[2] * box[3]), 100), 2)
+    place = np.column_stack([np.eye(2), shift])
+    moved = cv2.warpAffine(image, place, event.size, borderMode=cv2.BORDER_REPLICATE)
+    smeared = cv2.blur(moved, (np.abs(shift) / 3 + 1).astype(int).tolist())
+    return np.asarray(smeared, np.uint8), box + np.pad(shift, (0, 2))
+
+
+def _paste_oval(source: Pixels, box: Boxes, place: Boxes, image: Pixels) -> None:
+    """Copies what is in the box to the place, another box, with soft edges."""
+    scale = place[2:] / box[2:]
+    moving = np.column_stack([np.diag(scale), place[:2] - scale * box[:2]])
+    cover = np.zeros(image.shape[:2], np.float32)
+    oval = (place[:2] + place[2:] / 2).tolist(), (1.2 * place[2:]).tolist(), 0
+    share = cv2.blur(cv2.ellipse(cover, oval, (1,), -1), (place[2:] / 8 + 1).astype(int).tolist())
+    image[:] = cv2.blendLinear(
+        cv2.warpAffine(source, moving, image.shape[1::-1]), image, share, 1 - share
+    )
+
+
+def twinned(event: Event, number: int) -> Altered:
+    """The target as it looks on a nearby frame passes to and fro behind it."""
+    image, box = event.image(number), event.clip.truth[number]
+    if number < _SLIDE:
+        return image, box
+    angle, gap = 2 * np.pi * event.choice[0], 0.6 + 0.7 * event.choice[1]
+    along, across = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    offset = (2.2 * np.cos((number - _SLIDE) / 9) * along + gap * across) * box[2:]
+    earlier, own = number - _SLIDE, image.copy()
+    _paste_oval(
+        event.image(earlier), event.clip.truth[earlier], box + np.pad(offset, (0, 2)), image
+    )
+    _paste_oval(own, box, box, image)
+    return image, box
+
+
+Alteration = Callable[[Event, int], Altered]
+# These serve only to fit the choice among candidates.
+HARDER: dict[str, Alteration] = {"replaced": replaced, "shaken": shaken, "twinned": twinned}
+ALTERATIONS: dict[str, Alteration] = {
     "covered": covered,
     "panel": panel,
     "leaves": leaves,
@@ -106,7 +163,7 @@ ALTERATIONS: dict[str, Callable[[Event, int], Altered]] = {
 }
 
 
-def write_altered(kind: str, clip: Clip, other: Clip, rng: Generator, folder: Path) -> None:
+def write_altered(alter: Alteration, clip: Clip, other: Clip, rng: Generator, folder: Path) -> None:
     """An OTB-style sequence, with a row of zeros wherever the target is absent."""
     spare = len(clip.frames) - AFTER
     start = int(rng.integers(min(25, spare // 2), min(60, spare * 2 // 3)))
@@ -114,7 +171,7 @@ def write_altered(kind: str, clip: Clip, other: Clip, rng: Generator, folder: Pa
     (folder / "img").mkdir(parents=True)
     rows = []
     for number in range(event.end + AFTER):
-        image, box = ALTERATIONS[kind](event, number)
+        image, box = alter(event, number)
         cv2.imwrite(str(folder / f"img/{number + 1}.jpg"), image)
         rows.append(np.zeros(4) if box is None else box)
     np.savetxt(folder / "groundtruth_rect.txt", rows, "%g", ",")

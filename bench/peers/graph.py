@@ -22,7 +22,7 @@ class Node:
 
 @dataclass
 class Graph:
-    """The backbone and the IoU predictor's test branch, from tensors as a model file has them."""
+    """The backbone, the neck and the IoU predictor's test branch, from a model file's tensors."""
 
     tensors: Mapping[str, Floats]
     side: int
@@ -34,11 +34,15 @@ class Graph:
         stem = self._relu(self._layer("backbone.stem", {"h": "image"}, 2))
         x = {"h": self._node("MaxPool", [stem["h"]], 3, 2)}
         for stage, level in ((1, 4), (2, 8), (3, 16)):
-            x = self._block(f"backbone.layer{stage}.0", x, min(stage, 2))
-            x = self._block(f"backbone.layer{stage}.1", x, 1)
+            prefix = f"backbone.layer{stage}."
+            blocks = sum(n.startswith(prefix) and n.endswith("conv1.bias") for n in self.tensors)
+            for block in range(blocks):
+                x = self._block(f"{prefix}{block}", x, 1 if block else min(stage, 2))
             if level > 4:
                 first = self._relu(self._layer(f"iou.test{level}a", x))
                 self.outputs.append(self._relu(self._layer(f"iou.test{level}b", first))["h"])
+        if "neck.conv1.bias" in self.tensors:
+            x = self._layer("neck.conv2", self._relu(self._layer("neck.conv1", x)))
         self.outputs.append(x["h"])
 
     def image(self) -> Floats:

@@ -24,6 +24,7 @@ FAF_HD constexpr Scored better(Scored a, Scored b) {
 struct SoloTeam {
   FAF_HD static int rank() { return 0; }
   FAF_HD static int size() { return 1; }
+  FAF_HD static void wait() {}
   FAF_HD static float sum(float value) { return value; }
   FAF_HD static Scored best(Scored value) { return value; }
 };

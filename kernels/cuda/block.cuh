@@ -65,6 +65,7 @@ __device__ __forceinline__ Scored warp_best(Scored value) {
 struct BlockTeam {
   __device__ static int rank() { return thread(); }
   __device__ static int size() { return static_cast<int>(blockDim.x); }
+  __device__ static void wait() { __syncthreads(); }
   __device__ static float sum(float value) { return warp_sum(exchange(warp_sum(value), 0.0F)); }
   __device__ static Scored best(Scored value) {
     return warp_best(exchange(warp_best(value), nothing_scored()));

@@ -22,8 +22,8 @@ struct MatchTemplate {
   PerTarget<const Vec2> size;  // The target's, in pixels of the usual crop. So are the outputs.
   float gain, bias;
   float scale_step, scale_penalty, window_influence, sharpness;
-  float aspect_share;  // How much of a change in shape is taken.
-  PerTarget<Peaks> peaks;
+  float aspect_share;     // How much of a change in shape is taken.
+  PerTarget<Peak> peaks;  // Two.
   PerTarget<Box> box;
 
   FAF_HD float zoom(int crop) const {
@@ -110,9 +110,9 @@ class TemplateSearch {
     if (Team::rank() != 0) return;
     *op_.box[target_] = box;
     const int rival = second.index % (places_ * places_);
-    *op_.peaks[target_] = {
-        peak(logit, box.centre()),
-        peak(second.value, to_pixels(crop, {across.shift(rival), down.shift(rival / places_)}))};
+    op_.peaks[target_][0] = peak(logit, box.centre());
+    op_.peaks[target_][1] =
+        peak(second.value, to_pixels(crop, {across.shift(rival), down.shift(rival / places_)}));
   }
 
  private:

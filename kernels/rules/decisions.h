@@ -1,29 +1,22 @@
-// What the ops of target.h do, on either device. Only their kernels and tests include this.
+// What the ops of target.h do, on either device. Only their kernels and tests include this. A team
+// shares the sums, and its first member makes the decisions.
 #pragma once
 
+#include "kernels/rules/appearance.h"
 #include "kernels/rules/redetection.h"
 #include "kernels/rules/target.h"
 
 namespace faf::ops {
-
-FAF_HD inline Vec2 displacement(const Peak& peak, const TargetRules& rules) {
-  return Vec2{static_cast<float>(peak.x), static_cast<float>(peak.y)} -
-         Vec2{0.5F, 0.5F} * static_cast<float>(rules.crop_side);
-}
-
-// Where a peak of the crop around `centre` lies in the frame.
-FAF_HD inline Vec2 in_frame(const Peak& peak, Vec2 centre, const TargetState& state,
-                            const TargetRules& rules) {
-  return centre + displacement(peak, rules) * state.crop_scale;
-}
 
 struct Judgement {
   Verdict verdict;
   Peak peak;
 };
 
-FAF_HD inline Judgement judge(const Peaks& peaks, const TargetRules& rules) {
-  const auto& [first, second] = peaks;
+// ATOM's rule.
+FAF_HD inline Judgement judge(const Peak* peaks, const TargetRules& rules) {
+  const Peak& first = peaks[0];
+  const Peak& second = peaks[1];
   if (!(first.score >= rules.not_found_score)) return {Verdict::kNotFound, first};
   if (!rules.weighs_second_peak) return {Verdict::kNormal, first};
   if (second.score > rules.distractor_ratio * first.score) {
@@ -37,12 +30,6 @@ FAF_HD inline Judgement judge(const Peaks& peaks, const TargetRules& rules) {
   const bool rivalled = second.score > rules.hard_negative_ratio * first.score &&
                         second.score > rules.not_found_score;
   return {rivalled ? Verdict::kHardNegative : Verdict::kNormal, first};
-}
-
-// At least a fifth of the target stays in view along each axis.
-FAF_HD inline Vec2 kept_in_view(Vec2 centre, Vec2 size, const Frame& frame) {
-  return {clamp(centre.x, -0.3F * size.x, frame.whole_size.x + 0.3F * size.x),
-          clamp(centre.y, -0.3F * size.y, frame.whole_size.y + 0.3F * size.y)};
 }
 
 // Returns the box around them all.
@@ -62,139 +49,99 @@ FAF_HD inline Box propose(const Box& box, int count, Random& random, Box* propos
   return all;
 }
 
-FAF_HD inline float useful_side(const TargetState& state, const TargetRules& rules) {
-  const auto side = static_cast<float>(rules.crop_side);
-  return fminf(SearchedArea::kUsefulShare * side, side - rules.unsearched_pixels) *
-         state.crop_scale;
+FAF_HD inline SearchedCrop searched(Vec2 centre, float scale, const Detections& found, int target) {
+  return {centre, scale, found.peaks[target], found.count, static_cast<bool>(found.embeddings)};
 }
 
-FAF_HD inline SearchedArea searched_area(Vec2 centre, const Peaks& peaks, const TargetState& state,
-                                         const TargetRules& rules) {
-  const auto detection = [&](const Peak& peak) {
-    return Detection{in_frame(peak, centre, state, rules), peak.score};
-  };
-  return {centre, useful_side(state, rules), {detection(peaks.first), detection(peaks.second)}};
+template <class Team>
+FAF_HD void apply(const Begin& op, int target) {
+  TargetState& state = *op.state[target];
+  if (op.rules.still_share > 0) take_thumbnail<Team>({*op.frame[target], state, op.rules}, state);
+  if (!op.embedding) return;
+  blend_embedding<Team>(op.embedding[target], 1, state.appearance.first);
+  blend_embedding<Team>(op.embedding[target], 1, state.appearance.recent);
 }
 
-FAF_HD inline void aim_tile(TargetState& state, const Frame& frame, const TargetRules& rules) {
-  Redetection& redetection = state.redetection;
-  const Tiles tiles(frame.whole_size, useful_side(state, rules));
-  int& tile = redetection.lost_frames > 0 ? redetection.swept : redetection.surveyed;
-  redetection.tile_centre = tiles.centre(tile);
-  redetection.window = window_at(redetection.tile_centre, state.crop_scale, rules);
-  tile = (tile + 1) % tiles.count();
-}
-
-FAF_HD inline void apply(const Sweep& op, int target) {
+template <class Team>
+FAF_HD void apply(const Sweep& op, int target) {
   TargetState& state = *op.state[target];
   Redetection& redetection = state.redetection;
-  const SearchedArea area =
-      searched_area(redetection.tile_centre, *op.peaks[target], state, op.rules);
-  if (--redetection.sweeps > 0) aim_tile(state, *op.frame[target], op.rules);
-  if (redetection.lost_frames == 0) {
-    redetection.survey = area;
-    return;
-  }
-  doubt(redetection.distractors, area);
-  for (const Detection& peak : area.peaks) {
-    if (!(peak.score >= op.rules.not_found_score)) continue;
-    const bool convincing = peak.score >= op.rules.recognition_score;
-    const bool elsewhere = length(peak.centre - state.centre) >= target_side(state);
-    // A distractor has had some frames to move since its tile was last swept.
-    const bool explained = explain(redetection.distractors, peak, 2 * target_side(state),
-                                   op.rules.lookalike_margin, convincing && elsewhere);
-    if (convincing && !explained && peak.score > redetection.lead.score) redetection.lead = peak;
-  }
-  if (redetection.lead.score > 0) aim_crop(state, redetection.lead.centre, op.rules);
+  if (op.found.embeddings)
+    compare_embeddings<Team>(op.found.embeddings[target], state.appearance, redetection.tile);
+  Team::wait();  // All have passed the gate, which is about to change.
+  if (Team::rank() != 0) return;
+  sweep_tile(searched(redetection.tile_centre, redetection.window.first.right.x, op.found, target),
+             state, *op.frame[target], op.rules);
 }
 
-// ATOM's judgement of the peaks that may be the target.
-FAF_HD inline Judgement judge_with_redetection(Peaks peaks, TargetState& state,
-                                               const TargetRules& rules) {
-  Redetection& redetection = state.redetection;
-  const SearchedArea area = searched_area(state.crop_centre, peaks, state, rules);
-  const bool lost = redetection.lost_frames > 0;
-  const auto admitted = [&](const Detection& peak) {
-    const bool near = length(peak.centre - state.centre) < target_side(state);
-    if (redetection.lead.score > 0 && peak.score < rules.recognition_score) return false;
-    return (near && !lost) || !explain(redetection.distractors, peak, target_side(state),
-                                       rules.lookalike_margin, false);
-  };
-  if (!admitted(area.peaks[0])) {
-    if (!admitted(area.peaks[1])) return {Verdict::kNotFound, peaks.first};
-    peaks = {peaks.second, {}};
-  }
-  const Judgement judgement = judge(peaks, rules);
-  // Without a firm hold on the target, the other peak could be the target.
-  if (judgement.verdict != Verdict::kNotFound && judgement.peak.score >= rules.recognition_score) {
-    const Vec2 centre = in_frame(judgement.peak, state.crop_centre, state, rules);
-    if (redetection.survey.side > 0)
-      learn(redetection.distractors, redetection.survey, centre, target_side(state),
-            rules.not_found_score);
-    learn(redetection.distractors, area, centre, target_side(state), rules.not_found_score);
-  }
-  return judgement;
-}
-
-// Decides how many tiles the next frame looks at.
-FAF_HD inline void plan_redetection(TargetState& state, const Frame& frame,
-                                    const TargetRules& rules) {
-  constexpr int kPatience = 2;         // Lost frames before the first sweep.
-  constexpr int kFramesForAPass = 6;   // As far as max_sweeps allows.
-  constexpr int kSurveyInterval = 32;  // The first frames, up to so many, survey a tile each.
-  constexpr float kRiseRate = 0.05F;
-  constexpr float kFallRate = 0.005F;
-  Redetection& redetection = state.redetection;
-  const int tiles = Tiles(frame.whole_size, useful_side(state, rules)).count();
-  int wanted = 0;
-  if (state.found != 0) {
-    redetection.lost_frames = 0;
-    redetection.usual_score += (state.peak_score - redetection.usual_score) *
-                               fmaxf(kRiseRate, 1 / static_cast<float>(state.frame));
-    redetection.distractors.accounted = 0;
-    const bool early = state.frame < kSurveyInterval && state.frame <= tiles;
-    if (early || state.frame % kSurveyInterval == 0) wanted = 1;
-  } else {
-    if (redetection.lost_frames < kPatience) ++redetection.lost_frames;
-    redetection.usual_score *= 1 - kFallRate;
-    if (redetection.lost_frames == kPatience) wanted = ceil_div(tiles, kFramesForAPass);
-  }
-  redetection.lead = {};
-  redetection.survey = {};
-  redetection.sweeps = wanted < rules.max_sweeps ? wanted : rules.max_sweeps;
-  if (redetection.sweeps > 0) aim_tile(state, frame, rules);
-}
-
-FAF_HD inline void apply(const Localise& op, int target) {
-  TargetState& state = *op.state[target];
-  const Judgement judgement = op.rules.max_sweeps > 0
-                                  ? judge_with_redetection(*op.peaks[target], state, op.rules)
-                                  : judge(*op.peaks[target], op.rules);
-  state.verdict = judgement.verdict;
-  state.peak_score = judgement.peak.score;
-  state.found = judgement.verdict == Verdict::kNotFound ? 0 : 1;
-  if (state.found == 0) return;
-  const Vec2 centre = in_frame(judgement.peak, state.crop_centre, state, op.rules);
-
-  state.centre = kept_in_view(centre, state.size, *op.frame[target]);
-  const Box box = box_in_crop(state, op.rules);
-  Random random = state.random;
-  const Box all =
-      !op.proposals ? box : propose(box, op.rules.proposals, random, op.proposals[target]);
-  state.random = random;
-  state.focus = Box::around(all.centre(), all.size() + box.size() * (2 * op.rules.focus_margin));
-}
-
-FAF_HD inline void take_box(TargetState& state, const Box& in_crop, const Frame& frame,
-                            const TargetRules& rules) {
-  const Vec2 size = state.size + (in_crop.size() * state.crop_scale - state.size) * rules.size_rate;
+FAF_HD inline void resize(TargetState& state, Vec2 size, const Frame& frame) {
   // ATOM sets no bounds, and a box that runs away then never comes back.
   state.size = {clamp(size.x, state.min_size.x, fmaxf(state.size.x, 1.5F * frame.whole_size.x)),
                 clamp(size.y, state.min_size.y, fmaxf(state.size.y, 1.5F * frame.whole_size.y))};
   state.size_in_crop = to_crop(state.size, state);
+}
+
+FAF_HD inline void localise(const Localise& op, int target) {
+  TargetState& state = *op.state[target];
+  const TargetRules& rules = op.rules;
+  const Frame& frame = *op.frame[target];
+  if (rules.associates()) {
+    const SearchedCrop crop = searched(state.crop_centre, state.crop_scale, op.found, target);
+    state.verdict = associate(crop, state, frame, rules);
+  } else {
+    const Judgement judgement = judge(op.found.peaks[target], rules);
+    state.verdict = judgement.verdict;
+    state.peak_score = judgement.peak.score;
+    if (state.verdict != Verdict::kNotFound)
+      state.centre = state.crop_centre + displacement(judgement.peak, rules) * state.crop_scale;
+  }
+  state.found = state.verdict == Verdict::kNotFound ? 0 : 1;
+  if (state.found == 0) return;
+
+  if (state.redetection.has_lead) resize(state, state.size_in_crop * state.crop_scale, frame);
+  state.centre = kept_in_view(state.centre, state.size, frame);
+  const Box box = box_in_crop(state, rules);
+  Random random = state.random;
+  const Box all = !op.proposals ? box : propose(box, rules.proposals, random, op.proposals[target]);
+  state.random = random;
+  state.focus = Box::around(all.centre(), all.size() + box.size() * (2 * rules.focus_margin));
+}
+
+template <class Team>
+FAF_HD void apply(const Localise& op, int target) {
+  TargetState& state = *op.state[target];
+  if (op.found.embeddings)
+    compare_embeddings<Team>(op.found.embeddings[target], state.appearance, state.association.own);
+  const float share = op.rules.still_share;
+  const bool still =
+      share > 0 && is_still<Team>({*op.frame[target], state, op.rules}, state, share);
+  if (Team::rank() != 0) return;
+  const Vec2 centre = state.centre;
+  const Vec2 size = state.size;
+  localise(op, target);
+  state.still = still && state.found != 0 && !state.redetection.has_lead &&
+                length(state.centre - centre) < side_of(size) / 2;
+  if (state.still) state.centre = centre;
+}
+
+FAF_HD inline void take_box(TargetState& state, const Box& in_crop, const Frame& frame,
+                            const TargetRules& rules) {
+  Vec2 measured = in_crop.size() * state.crop_scale * rules.size_gain;
+  const float stretch = powf(state.first_aspect * measured.y / measured.x, rules.aspect_memory / 2);
+  measured = {measured.x * stretch, measured.y / stretch};
+  // The short side of a thin target's box is mostly margin, so it follows the long one.
+  if (state.thin_share.y < 1) measured = state.size * (measured.x / state.size.x);
+  if (state.thin_share.x < 1) measured = state.size * (measured.y / state.size.y);
+  // Under a weak peak the target is partly hidden or blurred, and its edges mislead.
+  const float usual = state.association.usual_peak;
+  const float weakness = usual > 0 ? clamp(1 - state.peak_score / usual, 0, 1) : 0;
+  const float rate = rules.size_rate * fmaxf(1 - rules.size_caution * weakness, 0.1F);
+  const Vec2 size = state.size + (measured - state.size) * rate;
+  resize(state, size, frame);
   const Vec2 centre =
       state.crop_centre + (in_crop.centre() - crop_middle(rules.crop_side)) * state.crop_scale;
-  state.centre = kept_in_view(centre, state.size, frame);
+  state.centre =
+      kept_in_view(centre + (state.centre - centre) * rules.peak_share, state.size, frame);
 }
 
 // The best proposal's IoU as predicted, or 0.
@@ -205,47 +152,99 @@ FAF_HD inline float predicted_overlap(const Conclude& op, int target) {
   return (fminf(best, 1) + 1) / 2;
 }
 
-// A peak far under the usual ones, or a low one after a loss, may be a blurred target or
-// background. The box follows it either way, but it counts only if that box looks right.
-FAF_HD inline void doubt_weak_peak(TargetState& state, float predicted, const TargetRules& rules) {
-  const Redetection& redetection = state.redetection;
-  const bool weak = state.peak_score < rules.drop_ratio * redetection.usual_score ||
-                    (redetection.lost_frames > 0 && state.peak_score < rules.regain_score);
-  if (rules.max_sweeps == 0 || !weak || predicted >= rules.vouching_overlap) return;
-  state.verdict = Verdict::kNotFound;
-  state.found = 0;
+// The terms of a result's score that come from the choice among candidates.
+struct ChoiceTerms {
+  float logit, first_likeness, unconfirmed;
+};
+
+FAF_HD inline ChoiceTerms choice_terms(const TargetState& state, const TargetRules& rules) {
+  if (!rules.associates()) return {};
+  const Association& association = state.association;
+  const float chance = clamp(association.chance, 1e-3F, 1 - 1e-3F);
+  return {logf(chance / (1 - chance)),
+          association.own.candidates[association.chosen].evidence.first_likeness,
+          state.verdict == Verdict::kUnconfirmed ? 1.0F : 0};
 }
 
-FAF_HD inline float chance_of_overlap(const TargetState& state, float predicted,
-                                      const TargetRules& rules) {
-  const float logit = state.found == 0
-                          ? rules.lost_score_bias
-                          : rules.score_bias + rules.score_per_peak * fminf(state.peak_score, 1) +
-                                rules.score_per_overlap * predicted;
+FAF_HD inline float chance_of_overlap(const TargetState& state, const TargetRules& rules) {
+  float logit = rules.lost_score_bias;
+  if (state.found != 0) {
+    const ChoiceTerms choice = choice_terms(state, rules);
+    logit = rules.score_bias + rules.score_per_peak * fminf(state.peak_score, 1) +
+            rules.score_per_overlap * state.predicted_overlap +
+            rules.score_per_choice * choice.logit +
+            rules.score_per_first_likeness * choice.first_likeness +
+            rules.score_per_unconfirmed * choice.unconfirmed;
+  }
   return 1 / (1 + expf(-logit));
 }
 
-FAF_HD inline void apply(const Conclude& op, int target) {
+FAF_HD inline void plan_learning(TargetState& state, const TargetRules& rules) {
+  const bool hard = state.verdict == Verdict::kHardNegative;
+  // The first frame alone shows one pose, so the filter catches up quickly.
+  const bool early = state.frame <= rules.early_frames && is_learned(state.verdict);
+  const bool due = state.frame % rules.store_interval == 0 && is_learned(state.verdict);
+  state.store = hard || early || due ? 1 : 0;
+  state.train = hard || early || state.frame % rules.train_interval == 0 ? state.found : 0;
+  state.seen = box_in_crop(state, rules);
+  state.sample_label = {label_centre(displacement(state), rules),
+                        hard ? rules.hard_negative_rate : rules.learning_rate};
+}
+
+FAF_HD inline void plan_next_frame(TargetState& state, const Frame& frame,
+                                   const TargetRules& rules) {
+  Association& association = state.association;
+  Motion& motion = state.motion;
+  if (state.found != 0) {
+    observe_motion(state);
+    association.lost_frames = 0;
+  } else {
+    coast(state);
+    count_frame(association.lost_frames);
+  }
+  motion.expected = kept_in_view(motion.expected, state.size, frame);
+  aim_crop(state, state.centre + (motion.expected - state.centre) * rules.motion_lead, state.size,
+           rules);
+  if (!rules.associates()) return;
+  if (state.found != 0 && state.verdict != Verdict::kUnconfirmed) {
+    association.unconfirmed_frames = 0;
+    association.confirmed_centre = state.centre;
+    association.confirmed_size = state.size;
+  } else {
+    count_frame(association.unconfirmed_frames);
+  }
+  advance_distractors(association);
+  plan_redetection(state, frame, rules);
+}
+
+FAF_HD inline void conclude(const Conclude& op, int target) {
   TargetState& state = *op.state[target];
-  const float predicted = predicted_overlap(op, target);
-  doubt_weak_peak(state, predicted, op.rules);
+  state.predicted_overlap = predicted_overlap(op, target);
   const Box& refined = *op.refined[target];
   // A box that is not at the chosen peak belongs to a distractor.
-  if (state.found != 0 && refined.w > 0 &&
+  if (state.found != 0 && !state.still && refined.w > 0 &&
       overlap(Box::around(refined.centre(), {1, 1}), state.focus) > 0)
     take_box(state, refined, *op.frame[target], op.rules);
-
-  const bool hard = state.verdict == Verdict::kHardNegative;
   state.frame += state.found;
-  const bool due = state.frame % op.rules.store_interval == 0;
-  state.store = hard || (due && state.verdict == Verdict::kNormal) ? 1 : 0;
-  state.train = hard || state.frame % op.rules.train_interval == 0 ? state.found : 0;
-  state.seen = box_in_crop(state, op.rules);
-  state.sample_label = {label_centre(displacement(state), op.rules),
-                        hard ? op.rules.hard_negative_rate : op.rules.learning_rate};
-  aim_crop(state, state.centre, op.rules);
-  plan_redetection(state, *op.frame[target], op.rules);
-  *op.report[target] = report_of(state, chance_of_overlap(state, predicted, op.rules));
+  plan_learning(state, op.rules);
+  plan_next_frame(state, *op.frame[target], op.rules);
+  *op.report[target] = report_of(state, chance_of_overlap(state, op.rules));
+}
+
+template <class Team>
+FAF_HD void apply(const Conclude& op, int target) {
+  constexpr float kEmbeddingRate = 0.06F;
+  TargetState& state = *op.state[target];
+  const CropPixels crop(*op.frame[target], state, op.rules);
+  Team::wait();  // All know this crop, before the next is aimed.
+  if (Team::rank() == 0) conclude(op, target);
+  Team::wait();
+  if (op.rules.still_share > 0 && state.found != 0 && !state.still)
+    take_thumbnail<Team>(crop, state);
+  if (op.embeddings && is_learned(state.verdict)) {
+    blend_embedding<Team>(op.embeddings[target] + state.association.chosen * Appearance::kEmbedding,
+                          kEmbeddingRate, state.appearance.recent);
+  }
 }
 
 }  // namespace faf::ops

@@ -1,4 +1,4 @@
-// The rules are scalar: one thread for each target.
+// A warp for each target. It shares the sums over embeddings and pixels; one lane does the rest.
 #include "kernels/cuda/block.cuh"
 #include "kernels/rules/decisions.h"
 
@@ -7,17 +7,22 @@ namespace {
 
 template <class Rule>
 __global__ void rule_kernel(const __grid_constant__ Rule op) {
-  if (cuda::enter(op.batch)) apply(op, cuda::target());
+  if (cuda::enter(op.batch)) apply<cuda::BlockTeam>(op, cuda::target());
 }
 
 }  // namespace
 
-void launch(const Sweep& op, cuda::Context& context) { context.launch(rule_kernel<Sweep>, op, 1); }
+void launch(const Begin& op, cuda::Context& context) {
+  context.launch(rule_kernel<Begin>, op, cuda::kWarp);
+}
+void launch(const Sweep& op, cuda::Context& context) {
+  context.launch(rule_kernel<Sweep>, op, cuda::kWarp);
+}
 void launch(const Localise& op, cuda::Context& context) {
-  context.launch(rule_kernel<Localise>, op, 1);
+  context.launch(rule_kernel<Localise>, op, cuda::kWarp);
 }
 void launch(const Conclude& op, cuda::Context& context) {
-  context.launch(rule_kernel<Conclude>, op, 1);
+  context.launch(rule_kernel<Conclude>, op, cuda::kWarp);
 }
 
 }  // namespace faf::ops

@@ -3,9 +3,24 @@
 #pragma once
 
 #include "kernels/rules/state.h"
-#include "kernels/score/peaks.h"
 
 namespace faf::ops {
+
+// What a search of one crop gave.
+struct Detections {
+  PerTarget<const Peak> peaks;  // The best first.
+  int count = 2;
+  PerTarget<const float> embeddings = {};  // [kCandidates, 128], if the model has them.
+};
+
+// Remembers how a new target looks.
+struct Begin {
+  Batch batch;
+  TargetRules rules;
+  PerTarget<TargetState> state;
+  PerTarget<const Frame> frame;
+  PerTarget<const float> embedding = {};
+};
 
 // Takes in the peaks of one tile, and aims the next tile or, at a lead, the frame's own crop.
 struct Sweep {
@@ -13,16 +28,16 @@ struct Sweep {
   TargetRules rules;
   PerTarget<TargetState> state;
   PerTarget<const Frame> frame;
-  PerTarget<const Peaks> peaks;
+  Detections found;
 };
 
-// Moves the target to the scores' peak, judges the frame, and proposes boxes to refine.
+// Moves the target to the chosen peak, judges the frame, and proposes boxes to refine.
 struct Localise {
   Batch batch;
   TargetRules rules;
   PerTarget<TargetState> state;
   PerTarget<const Frame> frame;
-  PerTarget<const Peaks> peaks;
+  Detections found;
   PerTarget<Box> proposals = {};  // Left out by a tracker that refines none.
 };
 
@@ -37,12 +52,14 @@ struct Conclude {
   // Each proposal's row starts with 2 IoU - 1, as predicted. A tracker may have none.
   PerTarget<const float> predictions = {};
   int predictions_per_box = 0;
+  PerTarget<const float> embeddings = {};  // As Localise had them.
 };
 
 // The target is known to be in this box. So it is not lost, nothing there is a distractor, and the
 // next peaks are not held to the earlier ones.
 TargetState moved_target(const TargetState& old, Vec2 centre, Vec2 size, const TargetRules& rules);
 
+inline void check(const Begin& /*op*/) {}
 inline void check(const Sweep& /*op*/) {}
 inline void check(const Localise& op) {
   require(op.rules.proposals > 0, "localise", "it needs a proposal, and has {}",
@@ -54,9 +71,11 @@ inline void check(const Conclude& op) {
           op.rules.train_interval);
 }
 
+void run(const Begin& op, cpu::Context& context);
 void run(const Sweep& op, cpu::Context& context);
 void run(const Localise& op, cpu::Context& context);
 void run(const Conclude& op, cpu::Context& context);
+void launch(const Begin& op, cuda::Context& context);
 void launch(const Sweep& op, cuda::Context& context);
 void launch(const Localise& op, cuda::Context& context);
 void launch(const Conclude& op, cuda::Context& context);

@@ -6,7 +6,8 @@ namespace {
 
 template <class Rule>
 void run_rule(const Rule& op, cpu::Context& context) {
-  context.for_each(op.batch, 1, [&](int target, int, cpu::Scratch) { apply(op, target); });
+  context.for_each(op.batch, 1,
+                   [&](int target, int, cpu::Scratch) { apply<SoloTeam>(op, target); });
 }
 
 }  // namespace
@@ -17,12 +18,14 @@ TargetState moved_target(const TargetState& old, Vec2 centre, Vec2 size, const T
   state.newest_slot = old.newest_slot;
   state.random = old.random;
   state.redetection.surveyed = old.redetection.surveyed;
-  state.redetection.distractors = old.redetection.distractors;
-  state.redetection.distractors.accounted = 0;
-  forget_around(state.redetection.distractors, centre, target_side(state));
+  std::ranges::copy(old.association.distractors, state.association.distractors);
+  forget_distractors_at_target(state);
+  state.appearance = old.appearance;
+  std::ranges::fill(state.appearance.thumbnail, 0);
   return state;
 }
 
+void run(const Begin& op, cpu::Context& context) { run_rule(op, context); }
 void run(const Sweep& op, cpu::Context& context) { run_rule(op, context); }
 void run(const Localise& op, cpu::Context& context) { run_rule(op, context); }
 void run(const Conclude& op, cpu::Context& context) { run_rule(op, context); }

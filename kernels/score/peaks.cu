@@ -37,7 +37,9 @@ __global__ void __launch_bounds__(kThreads) peaks_kernel(const __grid_constant__
   const MaskedSpan rows(first.y, op.mask_size(target()).y, op.side);
   const Peak second =
       search(scores, op.side, [&](int x, int y) { return columns.holds(x) && rows.holds(y); });
-  if (thread() == 0) *op.peaks[target()] = {first, second};
+  if (thread() != 0) return;
+  op.peaks[target()][0] = first;
+  op.peaks[target()][1] = second;
 }
 
 }  // namespace

@@ -15,16 +15,12 @@ struct Peak {
   int x, y;
 };
 
-struct Peaks {
-  Peak first, second;
-};
-
 struct FindPeaks {
   Batch batch;
   PerTarget<const float> scores;
   int side;
   PerTarget<const Vec2> size;
-  PerTarget<Peaks> peaks;
+  PerTarget<Peak> peaks;  // Two.
   float mask_factor = 1;  // The rectangle is this many times the size.
 
   FAF_HD Vec2 mask_size(int target) const { return *size[target] * mask_factor; }

@@ -29,7 +29,7 @@ Peak search(int side, const Read& read) {
   return to_peak(best, side);
 }
 
-Peaks find_peaks(const float* scores, int side, Vec2 mask_size) {
+void find_peaks(const float* scores, int side, Vec2 mask_size, Peak* peaks) {
   const Peak first =
       search(side, [&](int x, int y) HWY_ATTR { return load(scores + y * side + x); });
   const MaskedSpan columns(first.x, mask_size.x, side);
@@ -42,14 +42,15 @@ Peaks find_peaks(const float* scores, int side, Vec2 mask_size) {
                                    hn::Lt(at, hn::Set(kInts, columns.end)));
     return hn::IfThenZeroElse(hn::RebindMask(kFloats, masked), values);
   };
-  return {first, search(side, read_masked)};
+  peaks[0] = first;
+  peaks[1] = search(side, read_masked);
 }
 
 }  // namespace
 
 void run_peaks(const FindPeaks& op, cpu::Context& context) {
   context.for_each(op.batch, 1, [&](int target, int, cpu::Scratch) {
-    *op.peaks[target] = find_peaks(op.scores[target], op.side, op.mask_size(target));
+    find_peaks(op.scores[target], op.side, op.mask_size(target), op.peaks[target]);
   });
 }
 

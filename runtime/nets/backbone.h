@@ -1,4 +1,4 @@
-// ResNet-18 up to layer3, with octave convolutions wherever the model has a low frequency.
+// A ResNet up to layer3, with octave convolutions wherever the model has a low frequency.
 #pragma once
 
 #include "runtime/nets/layers.h"

@@ -29,12 +29,13 @@
 
 namespace faf::runtime {
 
-using Op = std::variant<
-    ops::Crop, ops::Blur, ops::Stem, ops::OctaveConv, ops::NormaliseFeatures, ops::Project,
-    ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise, ops::PrRoiPool, ops::PrRoiGradient,
-    ops::Dense, ops::DenseBackward, ops::RefineBoxes, ops::VoteBoxes, ops::Conclude,
-    ops::StoreSample, ops::FilterProduct, ops::CgStep, ops::Sweep, ops::MaxPool, ops::FoldPixels,
-    ops::Histograms, ops::Resemble, ops::MatchTemplate, ops::BlendTemplate, ops::ScaleShift>;
+using Op = std::variant<ops::Crop, ops::Blur, ops::Stem, ops::OctaveConv, ops::NormaliseFeatures,
+                        ops::Project, ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise,
+                        ops::PrRoiPool, ops::PrRoiGradient, ops::Dense, ops::DenseBackward,
+                        ops::RefineBoxes, ops::VoteBoxes, ops::Conclude, ops::StoreSample,
+                        ops::FilterProduct, ops::CgStep, ops::Sweep, ops::MaxPool, ops::FoldPixels,
+                        ops::Histograms, ops::Resemble, ops::MatchTemplate, ops::BlendTemplate,
+                        ops::ScaleShift, ops::FindCandidates, ops::Begin>;
 
 struct Step {
   std::string name;

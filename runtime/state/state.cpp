@@ -86,6 +86,22 @@ const std::string& Model::fingerprint() const {
   return content_->fingerprint;
 }
 
+std::optional<Model> Model::builtin_of(const State& state) {
+  const std::string& wanted = state.file_->model_fingerprint();
+  Model current = named(std::string(state.parameters().tracker));
+  if (current.fingerprint() == wanted) return current;
+  for (const std::span<const std::byte> bytes : weights::retired_models()) {
+    Model retired{weights::ModelFile(bytes)};
+    if (retired.fingerprint() == wanted) return retired;
+  }
+  return std::nullopt;
+}
+
+Model Model::resuming(const State& state) const {
+  const bool is_builtin = content_ == named(std::string(state.parameters().tracker)).content_;
+  return is_builtin ? builtin_of(state).value_or(*this) : *this;
+}
+
 State State::load(const std::filesystem::path& path) {
   const std::string name = name_of(path);
   return State(

@@ -18,7 +18,7 @@ using weights::refuse;
 using Type = weights::Tensor::Type;
 
 constexpr const char* kFormatKey = "faftrack_state";
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 constexpr const char* kNotAState = "not a faftrack state";
 constexpr int kMaxMegabytes = 4096;
 constexpr size_t kMaxNoteBytes = 1U << 20U;
@@ -61,11 +61,15 @@ void StateFile::check_container() const {
 
 // A parameter that the state lacks was added since, and one that the table lacks was removed.
 Parameters StateFile::read_parameters() const {
-  Parameters parameters = {.tracker = kind_in_file(entry("tracker")).name};
+  const TrackerKind& kind = kind_in_file(entry("tracker"));
+  Parameters parameters = {.tracker = kind.name};
   try {
     const auto values = nlohmann::json::parse(entry("parameters"));
-    for (const ParameterRow& row : parameters_of(parameters.tracker))
-      parameters.set(row.name, values.value(std::string(row.name), double{row.implied}));
+    for (const ParameterRow& row : parameters_of(parameters.tracker)) {
+      const double implied =
+          std::isnan(row.implied) ? kind.presets[0].parameters.get(row.name) : row.implied;
+      parameters.set(row.name, values.value(std::string(row.name), implied));
+    }
   } catch (const nlohmann::json::exception& error) {
     refuse("its parameters are unreadable: {}", quoted(error.what()));
   } catch (const std::invalid_argument& error) {
@@ -95,6 +99,12 @@ std::vector<ops::TargetState> StateFile::read_targets() const {
     };
     for_each_scalar(targets[i], parameters_, read);
     complete_scalars(targets[i]);
+    // Format 1 has none of these, and tracks without them.
+    for_each_appearance(targets[i].appearance, [&](const std::string& name, std::span<float> row) {
+      if (!file_.tensors.contains(name)) return;
+      const auto rows = tensor(name, Type::kF32, {std::ssize(targets), std::ssize(row)});
+      std::memcpy(row.data(), &rows[i * row.size_bytes()], row.size_bytes());
+    });
   }
   return targets;
 }
@@ -115,6 +125,9 @@ std::string StateFile::note() const {
 void StateWriter::add_scalars(ops::TargetState target) {
   for_each_scalar(target, parameters_, [&](const std::string& name, auto value, auto...) {
     add_row(name, type_of(value), {}, std::as_bytes(std::span(&value, 1)));
+  });
+  for_each_appearance(target.appearance, [&](const std::string& name, std::span<float> row) {
+    add_row(name, Type::kF32, {std::ssize(row)}, std::as_bytes(row));
   });
 }
 

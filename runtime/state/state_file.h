@@ -1,4 +1,4 @@
-// Format 1 of a saved state: a safetensors file that ends with the CRC-32 of all before it.
+// A saved state: a safetensors file that ends with the CRC-32 of all before it.
 #pragma once
 
 #include <string_view>

@@ -42,18 +42,19 @@ void Algorithm::compile(const Plan& first_frame, ops::PerTarget<std::byte> stagi
     return backend_.compile_lanes(std::move(plans), {slots, gate});
   };
   frame_program_ = compile_for(scalars().field(&TargetState::active), &Algorithm::append_frame);
-  if (rules_.max_sweeps == 0) return;
+  if (!rules_.associates()) return;
   sweep_program_ =
       compile_for(redetections().field(&ops::Redetection::sweeps), &Algorithm::append_sweep);
 }
 
 void Algorithm::append_sweep(const Builder& builder) const {
-  const auto peaks = append_peaks(builder, redetections().field(&ops::Redetection::window));
+  const ops::Detections found =
+      append_detections(builder, redetections().field(&ops::Redetection::window));
   builder.plan.add("sweep", ops::Sweep{.batch = builder.batch,
                                        .rules = rules_,
                                        .state = scalars(),
                                        .frame = frames_,
-                                       .peaks = peaks});
+                                       .found = found});
 }
 
 void Algorithm::start(int slot, int video, const Image& image, ops::Vec2 centre, ops::Vec2 size) {
@@ -114,8 +115,7 @@ ops::Region Algorithm::next_region(int slot, const Image& image) const {
   const ops::Report& report = *reports_[slot];
   const ops::Region own = sampled(report.next_crop, image);
   if (report.sweeps == 0) return own;
-  if (report.verdict != ops::Verdict::kNotFound)
-    return joined(own, sampled(report.first_tile, image));
+  if (!report.searches_everywhere) return joined(own, sampled(report.first_tile, image));
   return {0, 0, image.frame.width, image.frame.height};
 }
 

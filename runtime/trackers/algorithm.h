@@ -68,8 +68,8 @@ class Algorithm {
   virtual void prepare_first_frame(const Image& image, ops::TargetState& target) = 0;
   virtual void append_frame(const Builder& builder) const = 0;
   // Appends a search of these windows.
-  virtual ops::PerTarget<ops::Peaks> append_peaks(
-      const Builder& builder, ops::PerTarget<const ops::Window> windows) const = 0;
+  virtual ops::Detections append_detections(const Builder& builder,
+                                            ops::PerTarget<const ops::Window> windows) const = 0;
 
   // Ends the construction. Each block starts with the target's scalars, and holds no pointers.
   void compile(const Plan& first_frame, ops::PerTarget<std::byte> staging,

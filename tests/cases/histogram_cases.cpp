@@ -120,7 +120,7 @@ void build_match(Rig& rig, const ops::TapGrid& grid, int crops, const Rect& typi
                            0.25F,
                            3,
                            0.5F,
-                           peaks.as<ops::Peaks>(),
+                           peaks.as<ops::Peak>(),
                            box.as<ops::Box>()};
   std::vector<Array> responses;
   for (int crop = 0; crop < crops; ++crop) {
@@ -198,7 +198,8 @@ void build_fold(Rig& rig, int height, int width) {
 }
 
 template <class... Parameters, class... Arguments>
-Case with(const std::string& name, void (*build)(Rig&, Parameters...), Arguments... arguments) {
+Case with(const std::string& name, void (*build)(Rig&, Parameters...),
+          const Arguments&... arguments) {
   return {name, [=](Rig& rig) { build(rig, arguments...); }, name.starts_with("histogram/")};
 }
 

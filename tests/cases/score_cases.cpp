@@ -79,12 +79,64 @@ void build_peaks(Rig& rig, int side, double low, double high) {
   const Array mask = rig.array(Array::kFloat, 2, rig.uniform(side / 4.0, side));
   const Array peaks = rig.array(Array::kInt, 6);
   rig.plan.add("peaks", ops::FindPeaks{rig.batch, scores.as<float>(), side, mask.as<ops::Vec2>(),
-                                       peaks.as<ops::Peaks>()});
+                                       peaks.as<ops::Peak>()});
   rig.bytes = 8.0 * scores.count;
   rig.expect("peaks", peaks, 0, [=](int t) {
     Values found = reference::find_peaks(scores.start[t], side, mask.start[t][0], mask.start[t][1]);
     for (const int score : {0, 3})
       found[score] = std::bit_cast<int>(static_cast<float>(found[score]));
+    return found;
+  });
+}
+
+// Pyramids of different heights, each in a quarter of the map. Their tops are the answer.
+void build_candidates(Rig& rig, int side, int hills) {
+  const auto place = [=](int target, int hill, int axis) {
+    const int quarter = (hill + target) >> axis & 1;
+    return quarter * side / 2 + (7 * hill + 5 * axis + 3 * target) % (side / 4) + side / 8;
+  };
+  const auto height = [](int hill) { return 1 - 0.125 * hill; };
+  const Array scores = rig.array(Array::kFloat, side * side, [=](int target, int at) {
+    double score = -0.25;
+    for (int hill = 0; hill < hills; ++hill) {
+      const int steps = std::abs(at % side - place(target, hill, 0)) +
+                        std::abs(at / side - place(target, hill, 1));
+      score = std::max(score, height(hill) - steps / 64.0);
+    }
+    return score;
+  });
+  const int cells = side / 16;
+  const Array cell_scores = rig.array(Array::kFloat, cells * cells, [=](int target, int at) {
+    double score = -0.25;
+    for (int hill = 0; hill < hills; ++hill) {
+      const int steps = std::abs(at % cells - (place(target, hill, 0) + 8) / 16) +
+                        std::abs(at / cells - (place(target, hill, 1) + 8) / 16);
+      score = std::max(score, height(hill) - steps / 4.0);
+    }
+    return score;
+  });
+  const Array size = rig.array(Array::kFloat, 2, rig.uniform(10, 40));
+  const Array peaks = rig.array(Array::kInt, 3 * ops::kCandidates);
+  const Array boxes = rig.array(Array::kFloat, 4 * ops::kCandidates);
+  rig.plan.add("candidates", ops::FindCandidates{rig.batch, cell_scores.as<float>(), cells,
+                                                 scores.as<float>(), side, size.as<ops::Vec2>(),
+                                                 peaks.as<ops::Peak>(), boxes.as<ops::Box>()});
+  rig.bytes = 4.0 * (cell_scores.count + hills * 24 * 24);
+  rig.expect("peaks", peaks, 0, [=](int t) {
+    Values found(3 * ops::kCandidates);
+    for (int hill = 0; hill < hills; ++hill) {
+      found[3 * hill] = std::bit_cast<int>(static_cast<float>(height(hill)));
+      for (const int axis : {0, 1}) found[3 * hill + 1 + axis] = place(t, hill, axis);
+    }
+    return found;
+  });
+  rig.expect("boxes", boxes, kFloatTolerance, [=](int t) {
+    Values found;
+    for (int i = 0; i < 4 * ops::kCandidates; ++i) {
+      const double length = i / 4 < hills ? size.start[t][i % 2] : 0;
+      const int centre = i / 4 < hills ? place(t, i / 4, i % 2) : 0;
+      found.push_back(i % 4 < 2 ? centre - 0.5 - length / 2 : length);
+    }
     return found;
   });
 }
@@ -102,6 +154,8 @@ Cases score_cases() {
        true},
       {"classifier/score upsampling", [](Rig& rig) { build_upsample(rig, kCells, false); }, true},
       {"classifier/peak search", [](Rig& rig) { build_peaks(rig, kCrop, -1, 1); }, true},
+      {"classifier/candidate search", [](Rig& rig) { build_candidates(rig, 256, 4); }, true},
+      {"fewer maxima than candidates", [](Rig& rig) { build_candidates(rig, 128, 2); }},
       {"normalise with dropout", [](Rig& rig) { build_normalise(rig, 5, true); }},
       {"ragged projection", [](Rig& rig) { build_project(rig, 61, 48); }},
       {"largest correlation",

@@ -10,16 +10,26 @@ constexpr TargetRules kRules = {.crop_side = 288,
                                 .distractor_ratio = 0.8F,
                                 .hard_negative_ratio = 0.5F,
                                 .displacement_limit = 0.8F,
+                                .motion_lead = 0,
                                 .learning_rate = 0.01F,
                                 .hard_negative_rate = 0.02F,
                                 .store_interval = 1,
                                 .train_interval = 10,
+                                .early_frames = 0,
                                 .proposals = 10,
                                 .size_rate = 1,
+                                .aspect_memory = 0,
+                                .size_gain = 1,
+                                .peak_share = 0,
+                                .still_share = 0,
                                 .max_sweeps = 0,
                                 .cell_side = 16,
                                 .focus_margin = 0.1F,
                                 .weighs_second_peak = true};
+
+struct Peaks {
+  Peak first, second;
+};
 
 struct Outcome {
   TargetState state;
@@ -40,7 +50,7 @@ Outcome step(runtime::Backend& backend, const Peaks& peaks, const Box& refined =
                         rules,
                         {&device->state},
                         frame,
-                        {backend.upload(std::vector{peaks})},
+                        {{backend.upload(std::vector{peaks.first, peaks.second})}},
                         {device->proposals}});
   plan.add("", Conclude{{},
                         rules,

@@ -8,8 +8,8 @@
 #include <iostream>
 
 #include "runtime/backends/backends.h"
+#include "runtime/nets/faf_net.h"
 #include "runtime/nets/histogram_net.h"
-#include "runtime/nets/iou_net.h"
 #include "runtime/trackers/kinds.h"
 #include "tests/cases/rig.h"
 #include "tools/io/file.h"
@@ -112,8 +112,8 @@ void run(const weights::ModelFile& model, Backend& backend, int side, const Prob
   if (model.entry("tracker") == kHistogramKind.name)
     return run_histograms(model, backend, side, probe);
   const LayerLoader loader(model, backend);
-  const Backbone backbone(loader);
-  const IouNet iou_net(loader, backbone.levels());
+  const FafNet net(loader);
+  const IouNet& iou_net = net.iou;
   const std::vector<float> box_values = probe.read("boxes");
   auto* const boxes = reinterpret_cast<ops::Box*>(backend.upload(box_values));
   const int count = static_cast<int>(box_values.size()) / 4 - 1;
@@ -124,20 +124,22 @@ void run(const weights::ModelFile& model, Backend& backend, int side, const Prob
 
   Plan reference;
   const Builder first = {reference, backend, pool, {}};
-  iou_net.append_reference(first, backbone.append(first, probe.image("reference", side)), {boxes},
-                           modulation);
+  iou_net.append_reference(first, net.backbone.append(first, probe.image("reference", side)),
+                           {boxes}, modulation);
   probe.run(reference, "reference.", true);
   probe.write("modulation8", modulation[0][0], sizes[0]);
   probe.write("modulation16", modulation[1][0], sizes[1]);
 
   Plan test;
   const Builder later = {test, backend, pool, {}};
+  const Features features = net.append(later, probe.image("test", side)).backbone;
+  const auto embeddings = net.identity.append(later, features, {boxes + 1}, count);
   const ops::RefineBoxes refine =
-      iou_net.append_test(later, backbone.append(later, probe.image("test", side)), modulation,
-                          {{boxes + 1}, count, {}}, {1, 0, false});
+      iou_net.append_test(later, features, modulation, {{boxes + 1}, count, {}}, {1, 0, false});
   probe.run(test, "test.", false);
   const ops::DenseLayer& predictor = refine.predict.layers[0];
   probe.write("predictions", predictor.out[0], count * predictor.outputs);
+  if (embeddings) probe.write("embeddings", embeddings[0], count * ops::Appearance::kEmbedding);
   probe.write("box_gradients", &refine.climb.gradients[0]->x, count * 4);
 }
 

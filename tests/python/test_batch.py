@@ -175,6 +175,16 @@ def test_other_settings_are_refused_by_name(here):
     assert results(here / "out") == before
 
 
+def test_a_folder_from_before_a_parameter_goes_on_with_the_value_that_it_implies(here):
+    write_list(here, f"frames,{BOX}")
+    run(*command("--set=motion_lead=0"))
+    stamp = here / "out/faftrack-settings.ini"
+    lines = stamp.read_text().splitlines(keepends=True)
+    stamp.write_text("".join(line for line in lines if "motion_lead" not in line))
+    run(*command("--set=motion_lead=0"))
+    assert 'motion_lead was "0" and is now "1"' in refusal(*command())
+
+
 def test_settings_that_cannot_run_leave_no_stamp(here):
     write_list(here, f"a.mp4,{BOX}", f"b.mp4,{BOX}")
     refusal(*command("--device", "cuda:99"))

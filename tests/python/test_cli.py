@@ -126,7 +126,7 @@ def test_info_and_the_choice_of_device(clip):
     info = run(FAFTRACK, "info").stdout
     assert info.startswith("faftrack 0.")
     assert "device: cpu (" in info
-    assert "model:  faf (FAF, format 1" in info
+    assert "model:  faf (FAF, format 2" in info
     has_gpu = "no GPU" not in info
     assert ("on cuda:" in run(FAFTRACK, "track", clip).stderr) == has_gpu
     assert (run(FAFTRACK, "track", clip, "--device=cuda", check=False).returncode == 0) == has_gpu

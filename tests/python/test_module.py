@@ -313,6 +313,30 @@ def test_a_resumed_run_equals_an_unbroken_one(frames, box, expected, tmp_path):
         faftrack.State.from_bytes(bytes(state)[:-9])
 
 
+def test_a_state_of_the_earlier_built_in_model_resumes_without_naming_it(
+    clip, frames, box, tmp_path
+):
+    earlier = ROOT / "weights/faf-0.1.safetensors"
+    unbroken = faftrack.Tracker(earlier, device="cpu", crop_side=160, search_factor=3)
+    unbroken.add(frames[0], box)
+    state = unbroken.save()
+    wanted = unbroken.track(frames[1])
+    for resumed in (
+        faftrack.Tracker(device="cpu"),
+        faftrack.Tracker("faf", preset=state, device="cpu"),
+    ):
+        resumed.restore(state)
+        assert resumed.model.fingerprint == "fc5569fe"
+        assert resumed.track(frames[1])[0].box == wanted[0].box
+
+    track = (FAFTRACK, "track", clip, "--device=cpu")
+    whole = run(*track, "--model", earlier, "--last=5").stdout
+    first = run(*track, "--model", earlier, "--last=2", "--save-state", tmp_path / "s").stdout
+    assert (
+        first + run(*track, "--model=faf", "--resume", tmp_path / "s", "--last=5").stdout == whole
+    )
+
+
 def test_results_are_plain_values(frames, box):
     tracker = started(frames[0], box)
     (result,) = tracker.track(frames[1])

@@ -17,6 +17,7 @@ ARCHITECTURES = {
     "default": Architecture(),
     "atom": ATOM,
     "mixed": Architecture(32, 16, 48, 16, 32, alphas=(0.25, 0, 0.75)),
+    "format 2": Architecture(stem=32, blocks=(1, 2, 3), neck=128, identity=128),
 }
 # Program, device, crop side, and the error allowed in a layer, as a share of its RMS value.
 # Model files hold halves, which accounts for the float figure.
@@ -57,7 +58,11 @@ def expected_outputs(net, images, boxes):
     layers.clear()
 
     proposals = boxes[None, 1:].clone().requires_grad_()
-    pooled = pool_levels(net.iou.test_maps(net.backbone(images[1])), proposals)
+    features = net.backbone(images[1])
+    pooled = pool_levels(net.iou.test_maps(features), proposals)
+    if net.neck is not None:
+        layers["neck.conv2.high"] = net.neck(features.f16).permute(0, 2, 3, 1)
+        expected["embeddings"] = net.identity(features, proposals)
     predictions = net.iou.predict(pooled, modulation)
     predictions[..., 0].sum().backward()
     return expected | {

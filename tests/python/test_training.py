@@ -14,7 +14,6 @@ from torch.nn import functional
 
 from faftrack.convert.reader import read_weights
 from faftrack.convert.verify import verify
-from faftrack.nets.architecture import Architecture
 from faftrack.nets.iou_net import Levels
 from faftrack.train.batches import READERS, Batches
 from faftrack.train.optimiser import learning_rate
@@ -72,6 +71,12 @@ def trained(data):
     return data / "run"
 
 
+@pytest.fixture
+def short_validation(monkeypatch):
+    monkeypatch.setattr("faftrack.train.run.VALIDATION_BATCHES", 1)
+
+
+@pytest.mark.usefixtures("short_validation")
 def test_the_losses_fall_and_a_resumed_run_equals_an_unbroken_one(data, trained, tmp_path):
     recipe = read_recipe(data / "recipe.toml")
     for steps in (3, 21, recipe.steps):
@@ -197,11 +202,12 @@ def test_fusion_blends_a_positive_with_a_negative():
     assert shares[:, 0].var().item() == pytest.approx(1 / 12, rel=0.15)
 
 
+@pytest.mark.usefixtures("short_validation")
 def test_training_goes_on_from_the_shipped_weights(data, tmp_path):
     """One tiny step must leave the shipped network as it was."""
     shipped = ROOT / "weights/faf.safetensors"
     changes = {
-        "architecture": Architecture(),
+        "architecture": read_weights(shipped).net.architecture,
         "start_from": str(shipped),
         "learning_rate": 1e-9,
         "batch_norm_steps": 0,
@@ -212,6 +218,7 @@ def test_training_goes_on_from_the_shipped_weights(data, tmp_path):
     assert (tmp_path / "curves.png").stat().st_size > 0
 
 
+@pytest.mark.usefixtures("short_validation")
 def test_the_papers_recipe_trains_the_predictor_alone(data, tmp_path):
     small = read_recipe(data / "recipe.toml")
     sizes = {"sources": small.sources, "crop_sides": [96], "batch_pixels": 1, "bfloat16": False}

@@ -119,6 +119,12 @@ TEST_CASE_FIXTURE(Objects, "C gives the results of C++") {
   ok(faf_parameters_get(saved, "crop_side", &side));
   faf_parameters_free(saved);
   CHECK(side == 96);
+  faf_model* saved_with = nullptr;
+  const char* fingerprint = nullptr;
+  ok(faf_state_model(state, &saved_with));
+  ok(faf_model_fingerprint(saved_with, &fingerprint));
+  CHECK(fingerprint == Model::builtin().fingerprint());
+  faf_model_free(saved_with);
 }
 
 // Calls it with each pointer null in turn.
@@ -167,6 +173,7 @@ TEST_CASE_FIXTURE(Objects, "every C function refuses null pointers") {
   check_nulls(faf_state_note, state, &text);
   check_nulls(faf_state_targets, state, &count);
   check_nulls(faf_state_parameters, state, &parameters);
+  check_nulls(faf_state_model, state, &model);
   faf_model_free(nullptr);
   faf_parameters_free(nullptr);
   faf_tracker_free(nullptr);

@@ -35,7 +35,7 @@ void check_holds_all_of(const State& saved, const State& first) {
   CHECK(saved.parameters().values() == first.parameters().values());
   const weights::Safetensors file = weights::parse_safetensors(saved.bytes());
   for (const auto& [name, tensor] : weights::parse_safetensors(first.bytes()).tensors) {
-    if (name != "checksum")
+    if (name != "checksum" && name != "lookout.accounted")  // Format 2 counts frames instead.
       CHECK(std::ranges::equal(expect_tensor(file, name, tensor.shape).bytes, tensor.bytes));
   }
 }

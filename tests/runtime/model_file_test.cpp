@@ -49,24 +49,26 @@ void check_refusal(const Parts& parts, const std::string& cause) {
 
 TEST_CASE("a damaged model is refused with its cause") {
   CHECK(Parts().refusal().empty());
-  check_refusal(Parts().edit(R"("format_version":"1")", R"("format_version":"2")"),
-                R"(format version "2")");
+  check_refusal(Parts().edit(R"("format_version":"2")", R"("format_version":"3")"),
+                R"(format version "3")");
   check_refusal(Parts().edit("format_version", "format"), "not a faftrack model");
   check_refusal(Parts().edit(R"("tracker":"faf")", R"("tracker":"x\ny")"),
                 R"(unknown tracker "x\ny")");
   check_refusal(Parts().edit(R"(hidden\": )", R"(hidden\": 9)"),
                 R"("hidden" must be a multiple of 16)");
   check_refusal(Parts().edit("[0.5, ", "[0.3, "), "each alpha");
-  check_refusal(Parts().edit("[0.5, ", "[0.25, "), "has shape [32, 3, 3, 64], not [48, 3, 3, 64]");
+  check_refusal(Parts().edit("[0.5, ", "[0.25, "), "has shape [32, 3, 3, 32], not [48, 3, 3, 32]");
+  check_refusal(Parts().edit("[1, 2, 2]", "[1, 2, 7]"), "from 1 to 6 blocks, not 7");
+  check_refusal(Parts().edit(R"(identity\": 128)", R"(identity\": 64)"), "128 numbers, not 64");
   check_refusal(Parts().edit(R"(template\": true)", R"(template\": false)"),
                 R"("iou.template16" is not part)");
   check_refusal(Parts().edit("backbone.stem.hh", "backbone.stem.xx"),
                 R"("backbone.stem.hh" is missing)");
-  check_refusal(Parts().edit("[64,7,7,3]", "[64,3,7,7]"),
-                "has shape [64, 3, 7, 7], not [64, 7, 7, 3]");
-  check_refusal(Parts().edit("[64,7,7,3]", "[4611686018427387968,7,7,3]"),
+  check_refusal(Parts().edit("[32,7,7,3]", "[32,3,7,7]"),
+                "has shape [32, 3, 7, 7], not [32, 7, 7, 3]");
+  check_refusal(Parts().edit("[32,7,7,3]", "[4611686018427387936,7,7,3]"),
                 "does not match its bytes");
-  check_refusal(Parts().edit("[64,7,7,3]", "[-64,7,7,3]"), "not a whole number");
+  check_refusal(Parts().edit("[32,7,7,3]", "[-32,7,7,3]"), "not a whole number");
   check_refusal(Parts().edit(R"("F16")", R"("I16")"), R"(has type "I16")");
   check_refusal(Parts().edit(R"("F32")", R"("I32")"), "is not of type F16 or F32");
   check_refusal(Parts().edit("{", "{" + std::string(1 << 20, ' ')),

@@ -158,13 +158,28 @@ TEST_CASE("a state of format 1 loads after a parameter is added and another remo
   }
 }
 
+TEST_CASE("a state finds the built-in model that saved it") {
+  const Model earlier = Model::load("weights/faf-0.1.safetensors");
+  for (const Model& model : {earlier, Model::builtin(), Model::builtin_histogram()}) {
+    const std::optional<Model> found = Model::builtin_of(started(model).save(0));
+    CHECK((found ? found->fingerprint() : "") == model.fingerprint());
+  }
+  CHECK_FALSE(Model::builtin_of(State::load("tests/fixtures/faf-1.state")));
+
+  const State state = started(earlier).save(0);
+  CHECK(Model::builtin().resuming(state).fingerprint() == earlier.fingerprint());
+  // One that the user named by its path is never replaced.
+  CHECK(Model::load("weights/faf.safetensors").resuming(state).fingerprint() !=
+        earlier.fingerprint());
+}
+
 TEST_CASE("a state resumes with the implied value of a scalar that it lacks") {
   const Model model = Model::builtin_histogram();
   const State state = started(model, 4).save(0);
-  const State zeroed = Forgery(state).fill("lookout.surveyed", 0).sealed();
+  const State zeroed = Forgery(state).fill("motion.velocity.x", 0.0F).sealed();
   REQUIRE(!same(state, zeroed));
   Tracker tracker(model, light_options(model));
-  tracker.restore(Forgery(state).edit("lookout.surveyed", "lookout.obsolete").sealed());
+  tracker.restore(Forgery(state).edit("motion.velocity.x", "motion.obsolete.x").sealed());
   CHECK(same(tracker.save(0), zeroed));
 }
 
@@ -185,8 +200,8 @@ TEST_CASE_FIXTURE(Folder, "a cut or altered or newer or foreign state is refused
   refused(R"(tensor "checksum" lies past the end of the file, which may be cut short)");
   put(Forgery(state).fill("centre.x", 5.0F).bytes);
   refused("its checksum is wrong");
-  put(Forgery(state).edit(R"("faftrack_state":"1")", R"("faftrack_state":"2")").bytes);
-  refused(R"(it has format version "2", but this release reads 1)");
+  put(Forgery(state).edit(R"("faftrack_state":"2")", R"("faftrack_state":"3")").bytes);
+  refused(R"(it has format version "3", but this release reads up to 2)");
   std::ofstream(path) << "120,80,64,48\n";
   refused("not a faftrack state");
   fs::resize_file(path, uintmax_t{5} << 30U);

@@ -1,5 +1,8 @@
 #include "tools/jobs/stamp.h"
 
+#include <cmath>
+
+#include "runtime/parameter_rows.h"
 #include "runtime/replace_file.h"
 #include "tools/io/fields.h"
 #include "tools/io/output_file.h"
@@ -25,6 +28,18 @@ Settings read_settings(const fs::path& file) {
   return settings;
 }
 
+// An earlier release's folder lacks the parameters that were added since.
+void add_implied(Settings& earlier, const Settings& now) {
+  for (const std::string& tracker : Model::builtin_names()) {
+    for (const runtime::ParameterRow& row : runtime::parameters_of(tracker)) {
+      const auto own = now.find(faf::format("parameter {}", row.name));
+      if (own == now.end()) continue;
+      earlier.try_emplace(own->first,
+                          stored(std::isnan(row.implied) ? own->second : io::to_text(row.implied)));
+    }
+  }
+}
+
 }  // namespace
 
 Settings settings_of(const track::Setup& setup) {
@@ -46,6 +61,7 @@ bool is_stamped(const fs::path& folder) { return fs::exists(folder / kStampName)
 void check_stamp(const fs::path& folder, const Settings& settings) {
   if (!is_stamped(folder)) return;
   Settings earlier = read_settings(folder / kStampName);
+  add_implied(earlier, settings);
   for (const auto& [name, value] : settings) {
     const std::string& other = earlier.try_emplace(name, "not set").first->second;
     if (other == stored(value)) continue;

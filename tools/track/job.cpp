@@ -45,7 +45,7 @@ class Run {
         labels_(
             labels_for(job.labels.empty() && earlier_ ? earlier_->labels : job.labels, targets_)),
         outputs_(job, labels_),
-        tracker_(setup.model, options_from(setup)),
+        tracker_(state_ ? setup.model.resuming(*state_) : setup.model, options_from(setup)),
         frames_(input_.take_frames(tracker_)) {
     outputs_.protect(input_.files());
     outputs_.protect(setup.files);

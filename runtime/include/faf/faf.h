@@ -118,6 +118,8 @@ faf_code faf_state_bytes(const faf_state* state, const void** bytes, size_t* siz
 faf_code faf_state_note(const faf_state* state, const char** text);
 faf_code faf_state_targets(const faf_state* state, int* count);
 faf_code faf_state_parameters(const faf_state* state, faf_parameters** parameters);
+/* The built-in model, of this release or an earlier one, that the state was saved with. */
+faf_code faf_state_model(const faf_state* state, faf_model** model);
 
 #ifdef __cplusplus
 }

@@ -35,6 +35,7 @@ class State {
   std::string note() const;
 
  private:
+  friend class Model;
   friend class Tracker;
   explicit State(std::shared_ptr<const runtime::StateFile> file) : file_(std::move(file)) {}
 

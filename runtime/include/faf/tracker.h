@@ -53,8 +53,8 @@ struct ImageView {
   void* cuda_stream = nullptr;
 };
 
-// kUncertain: a rival is nearly as good, or the score is under a half. kLost: the box keeps its
-// size, nothing is learned, and the whole frame is searched.
+// kUncertain: a rival is nearly as good, the target is not confirmed since a loss, or the score is
+// under a half. kLost: the box is only a guess, nothing is learned, and the frame is searched.
 enum class Status { kTracked, kUncertain, kLost };
 // "tracked", "uncertain" or "lost".
 const char* to_string(Status status);
@@ -76,6 +76,11 @@ class Model {
   // "faf" and "histogram" are the built-in models. Anything else is a path.
   static Model named(const std::string& name);
   static std::vector<std::string> builtin_names();
+
+  // The built-in model, of this release or an earlier one, that the state was saved with, if any.
+  static std::optional<Model> builtin_of(const State& state);
+  // This model or, if it is built in, the earlier release's that the state was saved with.
+  Model resuming(const State& state) const;
 
   std::string description() const;
   // The preset that the model file names.

@@ -145,8 +145,14 @@ void FafTracker::append_first_frame_samples(const Builder& builder, PerTarget<op
                                                          .out = from(samples, crops + i),
                                                          .factors = dropout + i * map.channels});
     }
-    net_.iou.append_reference(builder, maps.backbone, staging_.scalars.field(&TargetState::seen),
-                              staging_.modulation);
+    const auto box = staging_.scalars.field(&TargetState::seen);
+    net_.iou.append_reference(builder, maps.backbone, box, staging_.modulation);
+    builder.plan.add("begin",
+                     ops::Begin{.batch = builder.batch,
+                                .rules = rules_,
+                                .state = staging_.scalars,
+                                .frame = frames_,
+                                .embedding = net_.identity.append(builder, maps.backbone, box, 1)});
   }
 }
 
@@ -176,10 +182,12 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
   const ops::Map& map = maps.classifier.maps.high;
   const ops::SampleShape shape = state_.memory.shape;
   const int side = rules_.crop_side;
-  Search search = {maps, builder.allocate<ops::Half>(shape.elements()),
-                   builder.allocate<float>(side * side), builder.allocate<ops::Peaks>()};
+  Search search = {maps,
+                   builder.allocate<ops::Half>(shape.elements()),
+                   builder.allocate<float>(shape.cells()),
+                   builder.allocate<float>(side * side),
+                   {}};
   const auto normalised = builder.allocate<ops::Half>(map.elements());
-  const auto raw_scores = builder.allocate<float>(shape.cells());
 
   const auto basis = ops::Matrix::row_major({upsampling_basis_}, shape.side, side);
 
@@ -194,18 +202,39 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
                                        .shape = shape,
                                        .sample = search.sample,
                                        .filter = state_.filter,
-                                       .scores = raw_scores});
-  for (const ops::MatMul& product : upsample_scores(
-           batch, basis, raw_scores, builder.allocate<float>(shape.side * side), search.scores)) {
+                                       .scores = search.cell_scores});
+  for (const ops::MatMul& product :
+       upsample_scores(batch, basis, search.cell_scores, builder.allocate<float>(shape.side * side),
+                       search.scores)) {
     plan.add("upsample", product);
   }
-  plan.add("peaks", ops::FindPeaks{.batch = batch,
-                                   .scores = search.scores,
-                                   .side = side,
-                                   .size = scalars().field(&TargetState::size_in_crop),
-                                   .peaks = search.peaks,
-                                   .mask_factor = kMaskFactor});
+  search.found = append_peaks(builder, search);
   return search;
+}
+
+ops::Detections FafTracker::append_peaks(const Builder& builder, const Search& search) const {
+  const auto size = scalars().field(&TargetState::size_in_crop);
+  const auto peaks = builder.allocate<ops::Peak>(ops::kCandidates);
+  if (!rules_.associates()) {
+    builder.plan.add("peaks", ops::FindPeaks{.batch = builder.batch,
+                                             .scores = search.scores,
+                                             .side = rules_.crop_side,
+                                             .size = size,
+                                             .peaks = peaks,
+                                             .mask_factor = kMaskFactor});
+    return {peaks};
+  }
+  const auto boxes = builder.allocate<ops::Box>(ops::kCandidates);
+  builder.plan.add("peaks", ops::FindCandidates{.batch = builder.batch,
+                                                .cell_scores = search.cell_scores,
+                                                .cells = rules_.sample_side(),
+                                                .scores = search.scores,
+                                                .side = rules_.crop_side,
+                                                .size = size,
+                                                .peaks = peaks,
+                                                .boxes = boxes});
+  return {peaks, ops::kCandidates,
+          net_.identity.append(builder, search.maps.backbone, boxes, ops::kCandidates)};
 }
 
 ops::VoteBoxes FafTracker::append_refinement(const Builder& builder, const Search& search,
@@ -237,7 +266,7 @@ void FafTracker::append_frame(const Builder& builder) const {
                                              .rules = rules_,
                                              .state = scalars(),
                                              .frame = frames_,
-                                             .peaks = search.peaks,
+                                             .found = search.found,
                                              .proposals = proposals});
   const ops::VoteBoxes vote =
       append_refinement(when(builder, &TargetState::found), search, proposals);
@@ -248,7 +277,8 @@ void FafTracker::append_frame(const Builder& builder) const {
                                              .refined = vote.winner,
                                              .report = reports_,
                                              .predictions = vote.predictions,
-                                             .predictions_per_box = vote.predictions_per_box});
+                                             .predictions_per_box = vote.predictions_per_box,
+                                             .embeddings = search.found.embeddings});
   builder.plan.add(
       "store", ops::StoreSample{.batch = when(builder, &TargetState::store).batch,
                                 .memory = state_.memory,

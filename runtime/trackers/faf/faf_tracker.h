@@ -24,21 +24,22 @@ class FafTracker final : public Algorithm {
   struct Search {
     FafNet::Maps maps;
     ops::PerTarget<ops::Half> sample;
-    ops::PerTarget<float> scores;
-    ops::PerTarget<ops::Peaks> peaks;
+    ops::PerTarget<float> cell_scores, scores;
+    ops::Detections found;
   };
 
   void prepare_first_frame(const Image& image, ops::TargetState& target) override;
   void append_frame(const Builder& builder) const override;
-  ops::PerTarget<ops::Peaks> append_peaks(
-      const Builder& builder, ops::PerTarget<const ops::Window> windows) const override {
-    return append_search(builder, windows).peaks;
+  ops::Detections append_detections(const Builder& builder,
+                                    ops::PerTarget<const ops::Window> windows) const override {
+    return append_search(builder, windows).found;
   }
 
   FafState::Sizes state_sizes() const;
   void append_first_frame_samples(const Builder& builder, ops::PerTarget<ops::Half> samples);
   void append_first_frame(const Builder& builder);
   Search append_search(const Builder& builder, ops::PerTarget<const ops::Window> windows) const;
+  ops::Detections append_peaks(const Builder& builder, const Search& search) const;
   ops::VoteBoxes append_refinement(const Builder& builder, const Search& search,
                                    ops::PerTarget<ops::Box> proposals) const;
 

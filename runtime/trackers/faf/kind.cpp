@@ -14,13 +14,14 @@ constexpr Parameters kFast = {.crop_side = 160,
                               .store_interval = 3,
                               .update_cg_steps = 2,
                               .ascent_steps = 0,
-                              .score_bias = -11.24F,
-                              .score_per_peak = 3.02F,
-                              .score_per_overlap = 13.36F,
-                              .lost_score_bias = -2.9F};
+                              .size_gain = 1.005F};
 
 // ATOM's values, with FAF's fusion and voting.
 constexpr Parameters kPaper = {.crop_side = 288,
+                               .not_found_score = 0.25F,
+                               .motion_lead = 0,
+                               .least_side = 0,
+                               .most_aspect = 1e9F,
                                .augmented_samples = 22,
                                .fused_samples = 10,
                                .first_newton_steps = 6,
@@ -29,11 +30,21 @@ constexpr Parameters kPaper = {.crop_side = 288,
                                .learning_rate = 0.01F,
                                .hard_negative_rate = 0.02F,
                                .store_interval = 1,
+                               .early_frames = 0,
                                .update_cg_steps = 5,
                                .ascent_steps = 5,
                                .learned_gaussians = false,
                                .size_rate = 1,
-                               .max_sweeps = 0};
+                               .size_caution = 0,
+                               .aspect_memory = 0,
+                               .size_gain = 1,
+                               .peak_share = 0,
+                               .still_share = 0,
+                               .max_sweeps = 0,
+                               .score_bias = -13.43F,
+                               .score_per_peak = 3,
+                               .score_per_overlap = 15.83F,
+                               .lost_score_bias = -2.83F};
 
 constexpr Parameters kAtom = [] {
   Parameters atom = kPaper;

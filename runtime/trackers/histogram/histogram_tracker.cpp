@@ -17,6 +17,9 @@ ops::TargetRules rules_for(const HistogramNet& net, const Parameters& parameters
   rules.cell_side = static_cast<int>(ops::TapGrid::kCellPixels);
   rules.unsearched_pixels = net.unsearched_pixels();
   rules.focus_margin = 0.1F;
+  // These two adjust FAF's refined box.
+  rules.size_gain = 1;
+  rules.peak_share = 0;
   return rules;
 }
 
@@ -42,6 +45,9 @@ HistogramTracker::HistogramTracker(HistogramNet net, Backend& backend, const Par
                                                  .weights = net_.weights(),
                                                  .rate = 1,
                                                  .weighted_template = template_in(staging)});
+  first_frame.add(
+      "begin",
+      ops::Begin{.batch = builder.batch, .rules = rules_, .state = target, .frame = frames_});
   compile(first_frame, staging, state_, std::move(pool));
 }
 
@@ -84,7 +90,7 @@ HistogramTracker::Search HistogramTracker::append_search(const Builder& builder,
                     .window_influence = window_influence,
                     .sharpness = parameters_.sharpness,
                     .aspect_share = parameters_.aspect_share,
-                    .peaks = builder.allocate<ops::Peaks>(),
+                    .peaks = builder.allocate<ops::Peak>(2),
                     .box = builder.allocate<ops::Box>()},
                    {}};
   for (int crop = 0; crop < crops; ++crop) {
@@ -111,7 +117,7 @@ void HistogramTracker::append_frame(const Builder& builder) const {
                                              .rules = rules_,
                                              .state = scalars(),
                                              .frame = frames_,
-                                             .peaks = search.match.peaks});
+                                             .found = {search.match.peaks}});
   builder.plan.add("conclude", ops::Conclude{.batch = batch,
                                              .rules = rules_,
                                              .state = scalars(),

@@ -21,9 +21,9 @@ class HistogramTracker final : public Algorithm {
 
   void prepare_first_frame(const Image& image, ops::TargetState& target) override;
   void append_frame(const Builder& builder) const override;
-  ops::PerTarget<ops::Peaks> append_peaks(
-      const Builder& builder, ops::PerTarget<const ops::Window> windows) const override {
-    return append_search(builder, windows, 1, 0).match.peaks;
+  ops::Detections append_detections(const Builder& builder,
+                                    ops::PerTarget<const ops::Window> windows) const override {
+    return {append_search(builder, windows, 1, 0).match.peaks};
   }
 
   ops::PerTarget<std::byte> allocate_blocks(int count) const;

@@ -139,12 +139,12 @@ void construct(SharedTracker* self, const ModelChoice& choice,
     const auto* const name = std::get_if<std::string>(&*preset);
     parameters = name ? Parameters::preset(*name) : std::get<State>(*preset).parameters();
   }
-  const Options options = {.device = Device::parse(device),
-                           .threads = threads,
-                           .max_targets = max_targets.value_or(1),
-                           .seed = seed,
-                           .exact_cpu = exact,
-                           .parameters = changed(parameters, values)};
+  Options options = {.device = Device::parse(device),
+                     .threads = threads,
+                     .max_targets = max_targets.value_or(1),
+                     .seed = seed,
+                     .exact_cpu = exact};
+  if (preset || !values.empty()) options.parameters = changed(parameters, values);
   new (self) SharedTracker(model, options, to_format(format), !max_targets);
 }
 
@@ -189,9 +189,9 @@ void bind_tracker(nb::module_& module) {
       .def_prop_ro("targets", &T::targets, "The numbers in use, in order.")
       .def_prop_ro("device", &T::device, "The name of the processor that it runs on.")
       .def_prop_ro("threads", &T::threads, "How many threads it keeps busy.")
-      .def_prop_ro("model", &T::model, nb::rv_policy::copy, "Its weights.")
+      .def_prop_ro("model", &T::model, "Its weights.")
       .def_prop_ro(
-          "parameters", [](const T& self) { return to_dict(self.parameters()); },
+          "parameters", [](T& self) { return to_dict(self.parameters()); },
           "A copy of its parameters, by name.")
       .def("__repr__", [](T& self) {
         return nb::str("<Tracker: targets {}, on {}>").format(self.targets(), self.device());

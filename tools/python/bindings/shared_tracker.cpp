@@ -10,7 +10,9 @@ namespace faf::python {
 
 SharedTracker::SharedTracker(const Model& model, const Options& options, PixelFormat format,
                              bool grows)
-    : model_(model),
+    : chosen_model_(model),
+      model_(model),
+      options_(options),
       parameters_(options.parameters.value_or(model.parameters())),
       format_(format),
       grows_(grows),
@@ -77,13 +79,34 @@ State SharedTracker::save(const std::optional<std::vector<int>>& targets, const 
 
 std::vector<int> SharedTracker::restore(const State& state) {
   return alone([&] {
-    make_room(state.targets());
-    return tracker_->restore(state);
+    const Model saved_with = chosen_model_.resuming(state);
+    if (saved_with.fingerprint() == model_.fingerprint() || !tracker_->targets().empty()) {
+      make_room(state.targets());
+      return tracker_->restore(state);
+    }
+    // An empty tracker of a built-in model changes to the release of it that saved the state.
+    Options options = options_;
+    options.parameters = options.parameters.value_or(state.parameters());
+    if (grows_) options.max_targets = state.targets();
+    auto other = std::make_unique<Tracker>(saved_with, options);
+    std::vector<int> targets = other->restore(state);
+    tracker_ = std::move(other);
+    model_ = saved_with;
+    parameters_ = *options.parameters;
+    return targets;
   });
 }
 
 std::vector<int> SharedTracker::targets() {
   return alone([&] { return tracker_->targets(); });
+}
+
+Model SharedTracker::model() {
+  return alone([&] { return model_; });
+}
+
+Parameters SharedTracker::parameters() {
+  return alone([&] { return parameters_; });
 }
 
 std::string SharedTracker::device() {

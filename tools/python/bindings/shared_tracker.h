@@ -28,15 +28,16 @@ class SharedTracker {
   std::vector<int> targets();
   std::string device();
   int threads();
-  const Model& model() const { return model_; }
-  const Parameters& parameters() const { return parameters_; }
+  Model model();
+  Parameters parameters();
 
  private:
   template <class Work>
   auto alone(Work work);
   void make_room(int more);
 
-  Model model_;
+  Model chosen_model_, model_;  // They differ after a state of an earlier release.
+  Options options_;
   Parameters parameters_;
   PixelFormat format_;
   bool grows_;
