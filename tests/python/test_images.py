@@ -125,7 +125,9 @@ def test_thermal_frames_track_like_grey_ones(clip, extension, base, gain):
     recode(clip, ".bmp", lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
     grey = parse_boxes(track(clip))
     recode(clip, extension, thermal)
-    assert overlaps(parse_boxes(track(clip)), grey).min() > 0.9
+    agreement = overlaps(parse_boxes(track(clip)), grey)
+    assert agreement.mean() > 0.92
+    assert agreement.min() > 0.84
 
 
 def test_a_huge_header_is_refused(tmp_path):

@@ -382,7 +382,8 @@ def lets_another_thread_run(call, tries):
 
 def test_calls_release_the_gil(frames, box):
     tracker = started(frames[0], box)
-    assert not lets_another_thread_run(lambda: tracker.parameters, 1000)
+    result = tracker.track(frames[1])[0]
+    assert not lets_another_thread_run(lambda: result.score, 1000)
     assert lets_another_thread_run(lambda: tracker.track(frames[1]), 1000)
     assert lets_another_thread_run(lambda: tracker.restart(0, frames[0], box), 100)
     assert lets_another_thread_run(lambda: tracker.add(frames[0], box), 100)
