@@ -22,7 +22,7 @@ ifneq ($(filter clean,$(MAKECMDGOALS)),)
   .NOTPARALLEL:
 endif
 .DELETE_ON_ERROR:
-.PHONY: all demo clean
+.PHONY: all demo clean plugins
 
 # Highway compiles each CPU kernel for several instruction sets and picks one at run time. The kernels
 # keep vectors in arrays, which the scalable sets do not allow. The sets above AVX3 add nothing that
@@ -33,7 +33,9 @@ FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-
 DEPENDENCIES := -MD -MP
 CORE_LIBS := -pthread -lhwy -lz
 TOOL_LIBS := -ljpeg -lstb -lminizip
-LIBS = $(TOOL_LIBS) $(CORE_LIBS)
+# The PLUGINS (tools/io/plugin.h) lie beside a program, or else where it was built.
+FIND_PLUGINS = -Xlinker --disable-new-dtags -Xlinker -rpath='$$ORIGIN' -Xlinker -rpath="$(abspath $(BUILD))"
+LIBS = $(TOOL_LIBS) $(CORE_LIBS) $(FIND_PLUGINS)
 
 # With the bundle at hand, gpu-report takes its libraries from there and installs nothing.
 BUNDLE := $(if $(filter gpu-report,$(MAKECMDGOALS)),$(abspath $(wildcard gpu-bundle)))
@@ -165,7 +167,7 @@ $(SHARED_LIBRARY): private LIBS = $(CORE_LIBS)
 $(SHARED_LIBRARY): $(CORE) $(GPU)
 	$(call link,-shared -Xlinker -soname=$(@F) -Xlinker --exclude-libs=ALL -Xlinker -Bsymbolic-functions -z defs)
 
-$(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY)
+$(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY) | plugins
 	$(link)
 
 $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $(LIBRARY)
@@ -173,4 +175,6 @@ $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $
 
 include tools/packaging/install.mk tools/packaging/python.mk
 include tests/tests.mk bench/bench.mk $(wildcard tests/*/*.mk bench/*/*.mk)
+# gpu-report reads only images, and its bundle has none of their libraries.
+plugins: $(if $(filter gpu-report,$(MAKECMDGOALS)),,$(PLUGINS))
 -include $(shell find $(addprefix $(BUILD)/,$(VARIANTS) faults lint python) -name '*.d' 2>/dev/null)

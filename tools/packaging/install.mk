@@ -10,10 +10,15 @@ $(BUILD)/package/%: tools/packaging/%.in runtime/include/faf/tracker.h Makefile 
 	@mkdir -p $(@D)
 	@sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SERIES@|$(basename $(VERSION))|' -e 's|@STATIC_LIBS@|$(STATIC_LIBS)|' $< > $@
 
+$(BUILD)/package/faftrack: private FIND_PLUGINS = -Xlinker -rpath='$$ORIGIN/../lib/faftrack'
+$(BUILD)/package/faftrack: $(CLI) $(IO) $(LIBRARY)
+	$(link)
+
 # The shell expands these, so that a folder's name may hold any character.
 install: export FAF_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
-install: all $(PACKAGE_FILES)
-	@install -D -m 755 -t "$$FAF_ROOT/bin" $(BUILD)/faftrack
+install: all $(BUILD)/package/faftrack $(PACKAGE_FILES)
+	@install -D -m 755 -t "$$FAF_ROOT/bin" $(BUILD)/package/faftrack
+	@for plugin in $(PLUGINS); do install -D -m 644 -t "$$FAF_ROOT/lib/faftrack" $$plugin || exit; done
 	@install -D -m 644 -t "$$FAF_ROOT/lib" $(LIBRARY) $(SHARED_LIBRARY)
 	@ln -sf $(notdir $(SHARED_LIBRARY)) "$$FAF_ROOT/lib/libfaftrack.so"
 	@install -D -m 644 -t "$$FAF_ROOT/include/faf" runtime/include/faf/*.h

@@ -67,10 +67,11 @@ $(BUILD)/python/faftrack: private LIBS = $(TOOL_LIBS) $(filter-out -lcudart_stat
 $(BUILD)/python/faftrack: $(CLI) $(IO) $(SHARED_LIBRARY)
 	$(call link,$(FIND_LIBRARY))
 
-wheel-files: $(BUILD)/python/faftrack $(NATIVE)
-	@"$(FOR_PYTHON)" tools/packaging/stage_wheel.py $(BUILD)/python $(BUILD)/wheel $(filter %-dev,$(PACKAGES_core))
+wheel-files: $(BUILD)/python/faftrack $(NATIVE) plugins
+	@"$(FOR_PYTHON)" tools/packaging/stage_wheel.py $(BUILD)/python $(BUILD)/wheel \
+	  --plugins $(PLUGINS) --packages $(filter %-dev,$(PACKAGES_core) $(CARRIED_PACKAGES))
 
 .PHONY: missing-packages
 missing-packages:
-	@tools/install-packages --only-name $(PACKAGES_core) \
+	@tools/install-packages --only-name $(PACKAGES_core) $(PLUGIN_PACKAGES) \
 	  $(if $(wildcard $(call ask_python,sysconfig.get_path("include"))/Python.h),,python3-dev)

@@ -1,8 +1,6 @@
-"""Lays out a wheel's native files, with the libraries that they load and the licences of those.
+"""Lays out a wheel's native files, with the libraries that they load and the licences of those."""
 
-Usage: stage_wheel.py BUILT STAGE DEBIAN_PACKAGE...
-"""
-
+import argparse
 import re
 import shutil
 import subprocess
@@ -13,6 +11,8 @@ from pathlib import Path
 
 # Every Linux system has the C and C++ run-time libraries.
 SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-")
+# It uses the system's FFmpeg, as Debian's is under the GPL and must not be carried.
+VIDEO_PLUGIN = "libfaftrack-video.so"
 # Where installers put packages, seen from where they put commands. The last is pip's --target.
 PYTHON = f"python{sysconfig.get_python_version()}{sys.abiflags}"
 SITES = (
@@ -60,20 +60,29 @@ def copy_licences(packages: list[str], folder: Path) -> None:
 
 
 def main() -> None:
-    built, stage = map(Path, sys.argv[1:3])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("built", type=Path)
+    parser.add_argument("stage", type=Path)
+    parser.add_argument("--plugins", type=Path, nargs="*")
+    parser.add_argument("--packages", nargs="*", help="Debian's, for their licences")
+    arguments = parser.parse_args()
+    built, stage = arguments.built, arguments.stage
     package = stage / "package"
     shutil.rmtree(stage, ignore_errors=True)
     (package / "lib").mkdir(parents=True)
-    loaded = re.findall(r"(\S+) => (.+) \(0x", output_of("ldd", built / "faftrack"))
+    whole = [plugin for plugin in arguments.plugins if plugin.name != VIDEO_PLUGIN]
+    loaded = re.findall(r"(\S+) => (.+) \(0x", output_of("ldd", built / "faftrack", *whole))
     carried = {name: Path(path) for name, path in loaded if not SYSTEM.match(Path(name).name)}
     for name, path in carried.items():
         copy = package / "lib" / own_name(name)
         carry(path, copy, [*carried], ["."])
         output_of("patchelf", "--set-soname", copy.name, copy)
+    for plugin in arguments.plugins:
+        carry(plugin, package / "lib" / plugin.name, [*carried] if plugin in whole else [], ["."])
     carry(built / "_native.so", package / "_native.so", [*carried], ["lib"])
     carry(built / "faftrack", stage / "faftrack", [*carried], [f"{s}/faftrack/lib" for s in SITES])
     shutil.copy(built / "_native.pyi", package)
-    copy_licences(sys.argv[3:], package / "lib/licenses")
+    copy_licences(arguments.packages, package / "lib/licenses")
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ void Outputs::add(const io::Frame& frame, std::span<const Result> results,
       draw_result(canvas_, result, labels_.empty() ? number : labels_[result.target]);
     }
     draw_frame_number(canvas_, frame.number);
-    preview_->add(canvas_, frame.number, frames_per_second);
+    preview_->add(canvas_, frame, frames_per_second);
   }
   if (opening_) write(*opening_);
   opening_.reset();

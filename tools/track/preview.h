@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "tools/io/frames.h"
 #include "tools/io/image.h"
 
 namespace faf::track {
@@ -16,7 +17,8 @@ class Preview {
 
   // Throws if it would replace one of those files, or land among them.
   virtual void protect(std::span<const std::filesystem::path> inputs) const = 0;
-  virtual void add(const io::Image& image, size_t number, double frames_per_second) = 0;
+  // The image is the frame, drawn on. The rate serves where frames have no times.
+  virtual void add(const io::Image& image, const io::Frame& frame, double frames_per_second) = 0;
   virtual void finish() = 0;
 };
 
