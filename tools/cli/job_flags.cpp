@@ -1,22 +1,57 @@
 #include "tools/cli/job_flags.h"
 
 #include "tools/cli/decimal.h"
+#include "tools/io/fields.h"
+#include "tools/io/wording.h"
 #include "tools/track/results.h"
 
 namespace faf::cli {
+namespace {
+
+// From M:S or H:M:S. A bare "2.0" is no time, as a script may mean frame 2 by it.
+double parse_time(const std::string& flag, const std::string& text) {
+  const std::vector<std::string> parts = CLI::detail::split(text, ':');
+  double seconds = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const char* const allowed = i + 1 == parts.size() ? "0123456789." : "0123456789";
+    const std::optional<double> part = io::parse_number(parts[i]);
+    if (!part || parts[i].find_first_not_of(allowed) != std::string::npos || text.ends_with(':') ||
+        parts.size() > 3 || (i > 0 && *part >= 60))
+      throw io::bad_input("{}: {} is not a time such as 0:02.5", flag, io::excerpt(text));
+    seconds = 60 * seconds + *part;
+  }
+  return seconds;
+}
+
+void add_bound(CLI::App& command, const std::string& flag, std::optional<size_t>& frame,
+               std::optional<double>& time, const std::string& help) {
+  const auto take = [flag, &frame, &time](const std::string& text) {
+    if (text.find(':') != std::string::npos) {
+      time = parse_time(flag, text);
+    } else if (frame = io::parse_count(text); !frame) {
+      throw io::bad_input("{}: {} is not a whole number from 0, or a time such as 0:02.5", flag,
+                          io::excerpt(text));
+    }
+  };
+  command.add_option_function<std::string>(flag, take, help)->type_name("FRAME|TIME");
+}
+
+}  // namespace
 
 void add_job_flags(CLI::App& command, track::Job& job) {
   command
       .add_option("--format", job.format, "txt has x,y,w,h rows; the others add frame and status")
-      ->check(CLI::IsMember(track::format_names()))
-      ->capture_default_str();
+      ->check(CLI::IsMember(track::format_names()));
   command.option_defaults()->group("Frames");
   io::FrameRange& range = job.reading.range;
-  command.add_option("--first", range.first, "The first frame to track, counting from 0")
-      ->transform(decimal(0));
-  command.add_option("--last", range.last, "The last frame to track")->transform(decimal(0));
-  command.add_option("--step", range.step, "Track one frame in this many")->transform(decimal(1));
-  command.add_flag("--reverse", range.reverse, "Start on the last frame, and track backwards");
+  add_bound(command, "--first", range.first, range.first_time,
+            "The first frame to track, counting from 0, or a time such as 0:02.5");
+  add_bound(command, "--last", range.last, range.last_time, "The last frame to track, or a time");
+  command.add_option("--step", range.step, "Track one frame in this many")
+      ->transform(decimal(1))
+      ->each([&job](const std::string&) { job.has_step = true; });
+  command.add_flag("--reverse", range.reverse, "Start on the last frame, and track backwards")
+      ->each([&job](const std::string&) { job.has_direction = true; });
   command.add_flag_callback(
       "--no-rotate", [&job] { job.reading.upright = false; },
       "Ignore the rotation that a photo or video states");

@@ -66,7 +66,7 @@ int main(int argc, char** argv) {
   try {
     return faf::cli::run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "faftrack: " << faf::io::one_line(error.what()) << '\n';
+    faf::io::say("faftrack: " + faf::io::cause_of(error));
   }
   // Only a death by the signal stops a shell's loop.
   if (faf::io::interrupting_signal() != 0) std::raise(faf::io::interrupting_signal());

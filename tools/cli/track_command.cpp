@@ -1,11 +1,10 @@
 #include <unistd.h>
 
-#include <iostream>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/job_flags.h"
 #include "tools/cli/tracker_flags.h"
 #include "tools/io/box_text.h"
+#include "tools/io/output_file.h"
 #include "tools/io/progress.h"
 #include "tools/io/wording.h"
 
@@ -19,12 +18,16 @@ struct Arguments {
 };
 
 void print(const track::Summary& summary) {
-  std::cerr << faf::format(
+  if (!summary.change.empty()) io::say("Unlike in the state: " + summary.change);
+  if (summary.dropped) io::say("Dropped " + io::counted(*summary.dropped, "frame") + " to keep up");
+  if (const std::string doubts = summary.doubts.text(); !doubts.empty())
+    io::say("A target was " + doubts);
+  std::string line = faf::format(
       "{} on {}, {}: first frame {:.1f} ms", io::counted(summary.frames, "frame"), summary.device,
       io::counted(summary.threads, "thread"), 1000 * summary.first_frame_seconds);
   const double fps = static_cast<double>(summary.frames - 1) / summary.later_frames_seconds;
-  if (summary.frames > 1) std::cerr << faf::format(", then {:.1f} fps", fps);
-  std::cerr << '\n';
+  if (summary.frames > 1) line += faf::format(", then {:.1f} fps", fps);
+  io::say(line);
 }
 
 track::Summary run(Arguments& arguments) {
@@ -64,13 +67,17 @@ void add_track_command(CLI::App& app) {
       ->excludes(box, truth);
   command.add_option("--label", job.labels, "A name for all targets, or repeated for each")
       ->allow_extra_args(false);
-  command.add_option("--out", job.out, "Where the results go (default: standard output)")
+  command
+      .add_option("--out", job.out,
+                  "The results; .csv, .jsonl or .xml sets the format (default: standard output)")
       ->type_name("FILE");
   command.add_option("--render", job.render, "Draw the results into a video file or a folder")
       ->type_name("PATH");
   command.add_option("--save-state", job.save_state, "Save the targets at the end, or on Ctrl-C")
       ->type_name("FILE");
   add_job_flags(command, job);
+  command.add_flag("--live", job.reading.live,
+                   "Always take a stream's newest frame, and connect again after a loss");
   arguments->tracker.add_to(command);
   command.footer(R"(Examples:
   faftrack track clip.mp4 --box 120,80,64,48 --out boxes.txt --render preview.mp4

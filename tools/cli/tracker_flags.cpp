@@ -8,14 +8,15 @@
 namespace faf::cli {
 namespace {
 
+constexpr const char* kUsualModel = "faf";
+
 // Does the work, and says where in the file a refused setting stands.
 void at_line(const std::string& file, const io::Setting& setting, const auto& work) {
   io::naming(faf::format("{}: line {}", file, setting.line), work);
 }
 
-Parameters configured(Parameters parameters, const std::string& file, bool preset_is_chosen) {
-  const std::vector<io::Setting> settings =
-      io::naming(file, [&] { return io::parse_config(io::read_lines(file)); });
+Parameters configured(Parameters parameters, const std::string& file,
+                      const std::vector<io::Setting>& settings, bool preset_is_chosen) {
   for (const io::Setting& setting : settings) {
     if (setting.name == "preset" && !preset_is_chosen)
       at_line(file, setting,
@@ -36,7 +37,7 @@ void TrackerFlags::add_parameter_flags_to(CLI::App& command) {
       .add_option("--model", model_,
                   faf::format("One that is built in ({}), or a file from faftrack-convert",
                               CLI::detail::join(Model::builtin_names(), ", ")))
-      ->capture_default_str()
+      ->default_str(kUsualModel)
       ->group(group);
   command
       .add_option("--preset", preset_,
@@ -77,29 +78,37 @@ void TrackerFlags::add_to(CLI::App& command) {
 track::Setup TrackerFlags::resolve() const {
   if (instructions_ != "best")
     limit_cpu(instructions_ == "avx2" ? CpuInstructions::kAvx2 : CpuInstructions::kAvx2WithVnni);
-  const Model model = Model::named(model_);
+  const std::string name = model_.value_or(kUsualModel);
+  const Model model = Model::named(name);
   std::vector<std::filesystem::path> files;
-  if (std::ranges::count(Model::builtin_names(), model_) == 0) files.emplace_back(model_);
-  Parameters parameters = preset_ ? Parameters::preset(*preset_) : model.parameters();
+  if (std::ranges::count(Model::builtin_names(), name) == 0) files.emplace_back(name);
+  std::vector<io::Setting> in_file;
   if (config_) {
-    parameters = configured(parameters, *config_, preset_.has_value());
+    in_file = io::parse_file(*config_, io::parse_config);
     files.emplace_back(*config_);
   }
-  for (const std::string& text : settings_) {
-    const size_t equals = text.find('=');
-    if (equals == std::string::npos)
-      throw std::invalid_argument(faf::format("--set {} is not NAME=NUMBER", text));
-    const io::Setting setting = {0, text.substr(0, equals), text.substr(equals + 1)};
-    parameters.set(setting.name, setting.number());
-  }
+  const auto with_choices = [flags = *this, in_file](Parameters parameters) {
+    if (flags.preset_) parameters = Parameters::preset(*flags.preset_);
+    if (flags.config_)
+      parameters = configured(parameters, *flags.config_, in_file, flags.preset_.has_value());
+    for (const std::string& text : flags.settings_) {
+      const size_t equals = text.find('=');
+      if (equals == std::string::npos)
+        throw std::invalid_argument(faf::format("--set {} is not NAME=NUMBER", text));
+      const io::Setting setting = {0, text.substr(0, equals), text.substr(equals + 1)};
+      parameters.set(setting.name, setting.number());
+    }
+    return parameters;
+  };
   return {model,
           {.device = Device::parse(device_),
            .threads = threads_,
            .seed = static_cast<uint64_t>(seed_),
            .exact_cpu = exact_,
-           .parameters = parameters},
-          !preset_ && !config_ && settings_.empty(),
-          files};
+           .parameters = with_choices(model.parameters())},
+          files,
+          model_.has_value(),
+          with_choices};
 }
 
 }  // namespace faf::cli

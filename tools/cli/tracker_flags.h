@@ -19,7 +19,7 @@ class TrackerFlags {
   track::Setup resolve() const;
 
  private:
-  std::string model_ = "faf";
+  std::optional<std::string> model_;
   std::optional<std::string> preset_;
   std::optional<std::string> config_;
   std::vector<std::string> settings_;

@@ -38,7 +38,7 @@ Trial run_trial(Clip clip, const io::FrameRange& range, RowFormat format, const 
     const Result result = follow(frame);
     trial.statuses += faf::format("{}\n", to_string(result.status));
     return track::format_named(format == RowFormat::kBoxes ? "txt" : "jsonl")
-        .rows(frame.number, {&result, 1}, {});
+        .rows({frame.number}, {&result, 1}, {});
   };
   size_t restart_at = 0;
   // VOT's codes are 0 for a skipped frame, 1 for a start and 2 for a failure.

@@ -1,10 +1,15 @@
 #include "tools/io/descriptor.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
+
 #include "tools/io/file.h"
+#include "tools/io/interrupt.h"
 
 namespace faf::io {
 namespace {
@@ -55,12 +60,35 @@ Descriptor scratch_file() {
   return file;
 }
 
+bool await_room(int descriptor) {
+  // The signal may go to another thread, so no wait is endless.
+  constexpr int kPatienceMs = 400;
+  for (pollfd wanted = {descriptor, POLLOUT, 0};;) {
+    const bool last_chance = interrupting_signal() != 0;
+    const int ready = poll(&wanted, 1, kPatienceMs);
+    if (ready > 0 || (ready < 0 && errno != EINTR)) return true;
+    if (last_chance) return false;
+  }
+}
+
 size_t read_fully(int descriptor, std::span<std::byte> bytes) {
   return transfer(read, descriptor, bytes);
 }
 
 size_t write_fully(int descriptor, std::span<const std::byte> bytes) {
-  return transfer(write, descriptor, bytes);
+  struct stat status = {};
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+    return transfer(write, descriptor, bytes);
+  // A pipe with any room takes PIPE_BUF bytes without a wait.
+  size_t done = 0;
+  while (done < bytes.size() && await_room(descriptor)) {
+    const ssize_t count =
+        write(descriptor, &bytes[done], std::min<size_t>(bytes.size() - done, PIPE_BUF));
+    if (count < 0 && errno != EINTR && errno != EAGAIN) return done;
+    done += std::max<ssize_t>(count, 0);
+  }
+  errno = EINTR;
+  return done;
 }
 
 }  // namespace faf::io

@@ -30,6 +30,15 @@ inline FileError system_file_error(const std::filesystem::path& path) {
   return file_error(path, std::generic_category().message(errno));
 }
 
+// The error's text, in words even where the standard library has none.
+inline std::string cause_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error)) return "there is not enough memory";
+  const auto* const system = dynamic_cast<const std::system_error*>(&error);
+  if (system && system->code() == std::errc::resource_unavailable_try_again)
+    return "there is not enough memory for another thread, or no more threads are allowed";
+  return error.what();
+}
+
 // Does the work, and puts the file's name before any error that has none yet.
 auto naming(const std::filesystem::path& path, const auto& work) {
   try {
@@ -37,7 +46,7 @@ auto naming(const std::filesystem::path& path, const auto& work) {
   } catch (const FileError&) {
     throw;
   } catch (const std::exception& error) {
-    throw file_error(path, error.what());
+    throw file_error(path, cause_of(error));
   }
 }
 

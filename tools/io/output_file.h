@@ -15,14 +15,13 @@ class OutputFile {
   // An empty path or "-" means standard output. Nothing is created before the first write.
   explicit OutputFile(const std::filesystem::path& path);
 
-  // Throws if this output would replace one of those files.
-  void protect(std::span<const std::filesystem::path> inputs) const;
-
   // Before the first write: NAME.partial keeps so many of its bytes.
   void keep(size_t bytes) { written_ = static_cast<int64_t>(bytes); }
   // Unbuffered, so that a reader sees the text at once and an interrupted run keeps it. A full disk
   // leaves none of this text, rather than a part.
   void write(std::string_view text);
+  // Waits while a pipe's reader is behind. Throws if it has stalled after Ctrl-C, as write does.
+  void await_reader() const;
   // Creates the unfinished file, for another program or library to fill.
   const std::filesystem::path& start();
   void finish();
@@ -33,7 +32,7 @@ class OutputFile {
   std::vector<std::filesystem::path> files() const;
 
  private:
-  void claim(int file) const;
+  void claim(const Descriptor& file) const;
 
   std::filesystem::path path_, writing_;
   Descriptor file_;
@@ -43,8 +42,10 @@ class OutputFile {
 void write_file(const std::filesystem::path& path, std::string_view text);
 // With the folders above it. Its error names `output`.
 void make_folder(const std::filesystem::path& folder, const std::filesystem::path& output);
-// Throws for an input that is the same file or folder as `output`.
-void refuse_same_file(const std::filesystem::path& output,
-                      std::span<const std::filesystem::path> inputs, const std::string& cause);
+// Throws if another run has locked this file or folder. The lock lasts while it is open.
+void lock_output(const Descriptor& opened, const std::filesystem::path& output);
+
+// One line on standard error. After Ctrl-C, a stalled reader does not hold it up.
+void say(const std::string& line);
 
 }  // namespace faf::io

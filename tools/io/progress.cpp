@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "tools/io/output_file.h"
 #include "tools/io/wording.h"
 
 namespace faf::io {
@@ -37,7 +38,8 @@ void Progress::advance(size_t steps) {
 
 void Progress::say(const std::string& line) {
   const std::scoped_lock lock(mutex_);
-  std::cerr << (shown_ ? kWipeLine : "") + one_line(line) + '\n';
+  if (shown_) std::cerr << kWipeLine;
+  io::say(line);
 }
 
 }  // namespace faf::io

@@ -47,7 +47,9 @@ inline std::string one_line(std::string text) {
 // Escaped for the content or a quoted attribute of XML or HTML.
 inline std::string markup_text(std::string text) {
   constexpr std::pair<std::string_view, std::string_view> kEntities[] = {
-      {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}};
+      {"&", "&amp;"}, {"<", "&lt;"},        {">", "&gt;"},       {"\"", "&quot;"},
+      {"'", "&#39;"}, {"\uFFFE", "\uFFFD"}, {"\uFFFF", "\uFFFD"}};  // XML cannot hold the last two
+                                                                    // in any form.
   for (const auto& [plain, entity] : kEntities) replace_all(text, plain, entity);
   return one_line(std::move(text));
 }

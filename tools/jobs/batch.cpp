@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "tools/io/digest.h"
 #include "tools/jobs/batch_list.h"
 #include "tools/jobs/receipt.h"
 #include "tools/track/outputs.h"
@@ -34,13 +35,13 @@ fs::path output_stem(const fs::path& base, const fs::path& video) {
   const fs::path whole = normal(base / video);
   fs::path relative = whole.lexically_relative(base);
   if (relative != "." && *relative.begin() != "..") return relative;
-  return faf::format("{}-{:08x}", whole.filename().string(),
-                     track::checksum(normal(video).string()));
+  return faf::format("{}-{:08x}", whole.filename().string(), io::checksum(normal(video).string()));
 }
 
 Video start_video(const Batch& batch, const fs::path& base, const std::string& name) {
   Video video = {name, batch.common};
   const std::string stem = batch.folder / output_stem(base, name);
+  video.job.format = track::format_for(batch.common.format, "");
   video.job.input = base / name;
   video.job.out = stem + std::string(track::format_named(video.job.format).extension);
   if (batch.render) video.job.render = stem + ".preview.mp4";
@@ -99,10 +100,15 @@ uintmax_t length_of(const track::Job& job) {
   }
 }
 
+std::string bound_text(std::optional<size_t> frame, std::optional<double> time, const char* none) {
+  if (time) return faf::format("{} s", *time);
+  return frame ? std::to_string(*frame) : none;
+}
+
 Settings settings_of(const io::Reading& reading) {
   const io::FrameRange& range = reading.range;
-  return {{"--first", std::to_string(range.first.value_or(0))},
-          {"--last", range.last ? std::to_string(*range.last) : "the end"},
+  return {{"--first", bound_text(range.first, range.first_time, "0")},
+          {"--last", bound_text(range.last, range.last_time, "the end")},
           {"--step", std::to_string(range.step)},
           {"--reverse", range.reverse ? "on" : "off"},
           {"--no-rotate", reading.upright ? "off" : "on"}};

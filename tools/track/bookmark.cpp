@@ -2,14 +2,66 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tools/io/digest.h"
 #include "tools/io/file.h"
 
 namespace faf::track {
 
 // Saved states hold these names, so they never change.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Written, place, format, bytes, checksum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, bytes, digest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedFlags, upright, accept_damage, exact)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, place, frame, step, reverse, width, height, labels,
                                    written)
+
+namespace {
+
+namespace fs = std::filesystem;
+
+void take_flags(Job& job, const Bookmark& bookmark) {
+  io::Reading& reading = job.reading;
+  if (!job.has_step) reading.range.step = bookmark.step;
+  if (!job.has_direction) reading.range.reverse = bookmark.reverse;
+  if (job.labels.empty()) job.labels = bookmark.labels;
+  const Written& written = bookmark.written;
+  if (job.format.empty()) {
+    const bool same_file = written.place == place_of(job.out);
+    job.format = same_file ? written.format : format_for("", job.out, written.format);
+  }
+  if (!bookmark.flags) return;
+  reading.upright = reading.upright && bookmark.flags->upright;
+  reading.accept_damage = reading.accept_damage || bookmark.flags->accept_damage;
+}
+
+size_t frame_after(const Bookmark& bookmark, const Job& job) {
+  const io::FrameRange& range = job.reading.range;
+  if (range.step != bookmark.step || range.reverse != bookmark.reverse) {
+    throw io::file_error(job.resume,
+                         "it was saved with --step {}{}; give the same, or the frame to go on with",
+                         bookmark.step, bookmark.reverse ? " and --reverse" : ", going forwards");
+  }
+  const bool ended = range.reverse ? bookmark.frame < range.first.value_or(0) + range.step
+                                   : bookmark.frame + range.step > range.last.value_or(SIZE_MAX);
+  if (ended)
+    throw io::file_error(job.resume, "it was saved on frame {}, and no frame is left",
+                         bookmark.frame);
+  return bookmark.next_frame();
+}
+
+}  // namespace
+
+std::optional<Fingerprint> Fingerprint::of(const std::string& input, size_t frame,
+                                           std::optional<uintmax_t> bytes) {
+  if (place_of(input).empty()) return std::nullopt;
+  try {
+    const fs::path file =
+        fs::is_directory(input) ? io::open_sequence(input).frames.at(frame) : fs::path(input);
+    const uintmax_t size = bytes.value_or(fs::file_size(file));
+    return Fingerprint{size, io::digest_of(file, size)};
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
 
 std::optional<Bookmark> Bookmark::parse(const std::string& note) {
   try {
@@ -17,41 +69,48 @@ std::optional<Bookmark> Bookmark::parse(const std::string& note) {
     const auto is_whole = [](int, nlohmann::json::parse_event_t, const nlohmann::json& value) {
       return !value.is_number_float();
     };
-    return nlohmann::json::parse(note, is_whole).get<Bookmark>();
+    const auto json = nlohmann::json::parse(note, is_whole);
+    auto bookmark = json.get<Bookmark>();
+    bookmark.written.timed = json.at("written").value("timed", false);
+    if (json.contains("flags")) bookmark.flags = json.at("flags").get<SavedFlags>();
+    if (json.contains("fingerprint"))
+      bookmark.fingerprint = json.at("fingerprint").get<Fingerprint>();
+    return bookmark.step > 0 ? std::optional(bookmark) : std::nullopt;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
 }
 
-std::string Bookmark::note() const { return nlohmann::json(*this).dump(); }
-
-bool Bookmark::is_followed_by(const Job& job, const io::FrameRange& range) const {
-  if (place.empty() || place != place_of(job.input)) return true;
-  return range.step == step && range.reverse == reverse &&
-         (reverse ? range.last == frame - step : range.first == frame + step);
+std::string Bookmark::note() const {
+  nlohmann::json json = *this;
+  json["written"]["timed"] = written.timed;
+  if (flags) json["flags"] = *flags;
+  if (fingerprint) json["fingerprint"] = *fingerprint;
+  return json.dump();
 }
 
-io::FrameRange resumed_range(const Job& job, const std::optional<Bookmark>& bookmark) {
-  io::FrameRange range = job.reading.range;
+bool Bookmark::is_of(const std::string& input) const {
+  return !place.empty() && place == place_of(input) &&
+         (!fingerprint || fingerprint == Fingerprint::of(input, frame, fingerprint->bytes));
+}
+
+Job resumed(Job job, const std::optional<Bookmark>& bookmark, bool same_input) {
+  if (bookmark) take_flags(job, *bookmark);
+  if (same_input && bookmark->flags && bookmark->flags->upright != job.reading.upright)
+    throw io::file_error(job.resume, "it was saved without --no-rotate, which moves the targets");
+  io::FrameRange& range = job.reading.range;
   std::optional<size_t>& start = range.reverse ? range.last : range.first;
-  if (start) return range;
-  if (!bookmark || bookmark->place.empty() || bookmark->place != place_of(job.input)) {
-    throw io::file_error(job.resume,
-                         "it was not saved on this input; give the frame to go on with, as in {}",
-                         range.reverse ? "--last 99" : "--first 0");
+  if (start || (range.reverse ? range.last_time : range.first_time)) return job;
+  if (!same_input) {
+    const bool changed = bookmark && !bookmark->place.empty() && fs::exists(job.input) &&
+                         bookmark->place == place_of(job.input);
+    throw io::file_error(
+        job.resume, "{}; give the frame to go on with, as in {}",
+        changed ? "it was saved on other frames under this name" : "it was not saved on this input",
+        range.reverse ? "--last 99" : "--first 0");
   }
-  if (range.step != bookmark->step || range.reverse != bookmark->reverse) {
-    throw io::file_error(job.resume,
-                         "it was saved with --step {}{}; give the same, or the frame to go on with",
-                         bookmark->step, bookmark->reverse ? " and --reverse" : ", going forwards");
-  }
-  const bool ended = range.reverse ? bookmark->frame < range.first.value_or(0) + range.step
-                                   : bookmark->frame + range.step > range.last.value_or(SIZE_MAX);
-  if (ended)
-    throw io::file_error(job.resume, "it was saved on frame {}, and no frame is left",
-                         bookmark->frame);
-  start = range.reverse ? bookmark->frame - range.step : bookmark->frame + range.step;
-  return range;
+  start = frame_after(*bookmark, job);
+  return job;
 }
 
 }  // namespace faf::track

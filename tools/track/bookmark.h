@@ -5,6 +5,21 @@
 
 namespace faf::track {
 
+// Of a video, or of one frame in a folder. An input that has only grown still has it.
+struct Fingerprint {
+  uintmax_t bytes = 0;
+  uint32_t digest = 0;
+
+  // Empty for a stream, or if it cannot be read. It covers the whole file unless told otherwise.
+  static std::optional<Fingerprint> of(const std::string& input, size_t frame,
+                                       std::optional<uintmax_t> bytes = {});
+  bool operator==(const Fingerprint&) const = default;
+};
+
+struct SavedFlags {
+  bool upright = true, accept_damage = false, exact = false;
+};
+
 struct Bookmark {
   std::string place;  // The input's.
   size_t frame = 0;   // The last one tracked.
@@ -13,16 +28,20 @@ struct Bookmark {
   int width = 0, height = 0;
   std::vector<std::string> labels = {};
   Written written = {};
+  // The first release's notes lack these two.
+  std::optional<SavedFlags> flags = {};
+  std::optional<Fingerprint> fingerprint = {};
 
   // Empty for a note that the command did not write.
   static std::optional<Bookmark> parse(const std::string& note);
   std::string note() const;
-  // False if the job is on the same input, but does not take the frames that were to come next.
-  bool is_followed_by(const Job& job, const io::FrameRange& range) const;
+  // It was saved on what is under this name now.
+  bool is_of(const std::string& input) const;
+  size_t next_frame() const { return reverse ? frame - step : frame + step; }
 };
 
-// The range of a job that resumes: it starts where it is told to, or else after the bookmark.
-// Throws if neither is known.
-io::FrameRange resumed_range(const Job& job, const std::optional<Bookmark>& bookmark);
+// A job that resumes, with the bookmark's flags wherever it has none of its own. It starts where it
+// is told to, or else after the bookmark. Throws if neither is known.
+Job resumed(Job job, const std::optional<Bookmark>& bookmark, bool same_input);
 
 }  // namespace faf::track

@@ -28,25 +28,27 @@ std::string CvatDocument::Keyframe::element() const {
                      io::to_text(box.y + box.h), outside);
 }
 
-void CvatDocument::add(const io::Frame& frame, std::span<const Result> results) {
-  size_ = frame.pixels;
-  tracks_.resize(results.size());
-  for (const Result& result : results)
-    tracks_[result.target].push_back({frame.number, result.box, result.status == Status::kLost});
+void CvatDocument::add(const Moment& moment, std::span<const Result> results) {
+  if (moment.frame >= furthest_.frame) furthest_ = moment;
+  for (const Result& result : results) {
+    tracks_.resize(std::max<size_t>(tracks_.size(), result.target + 1));
+    tracks_[result.target].push_back({moment.frame, result.box, result.status == Status::kLost});
+  }
 }
 
 void CvatDocument::write(Labels labels, size_t total,
                          const std::function<void(std::string_view)>& out) {
   for (std::deque<Keyframe>& track : tracks_) std::ranges::sort(track, {}, &Keyframe::frame);
   // A run that stopped early had more frames to come.
-  if (total == 0) total = tracks_[0].back().frame + 2;
+  if (total == 0) total = furthest_.frame + step_ + 1;
   labels.resize(tracks_.size(), kDefaultLabel);
   std::ranges::transform(labels, labels.begin(), io::markup_text);
   std::string declared;
   for (const std::string& label : std::set(labels.begin(), labels.end()))
     declared += faf::format("        <label><name>{}</name></label>\n", label);
-  out(faf::format(kHead, total, declared, size_.width, size_.height));
+  out(faf::format(kHead, total, declared, furthest_.width, furthest_.height));
   for (size_t target = 0; target < tracks_.size(); ++target) {
+    if (tracks_[target].empty()) continue;
     out(faf::format("  <track id=\"{}\" label=\"{}\">\n", target, labels[target]));
     // CVAT carries a box on until one that is outside.
     bool outside = true;
@@ -55,7 +57,8 @@ void CvatDocument::write(Labels labels, size_t total,
       outside = keyframe.outside;
     }
     const Keyframe& last = tracks_[target].back();
-    if (!outside && last.frame + 1 < total) out(Keyframe{last.frame + 1, last.box, true}.element());
+    if (!outside && last.frame + step_ < total)
+      out(Keyframe{last.frame + step_, last.box, true}.element());
     out("  </track>\n");
   }
   out("</annotations>\n");

@@ -4,14 +4,16 @@
 #include <deque>
 #include <functional>
 
-#include "tools/io/frames.h"
 #include "tools/track/results.h"
 
 namespace faf::track {
 
 class CvatDocument {
  public:
-  void add(const io::Frame& frame, std::span<const Result> results);
+  // For a task that has one frame in `step`. CVAT refuses a box on any other.
+  explicit CvatDocument(size_t step) : step_(step) {}
+
+  void add(const Moment& moment, std::span<const Result> results);
   // In pieces. `total` is the input's count of frames, or 0 if that is unknown.
   void write(Labels labels, size_t total, const std::function<void(std::string_view)>& out);
 
@@ -25,7 +27,8 @@ class CvatDocument {
   };
 
   std::vector<std::deque<Keyframe>> tracks_;
-  ImageView size_ = {};
+  size_t step_;
+  Moment furthest_ = {0};
 };
 
 }  // namespace faf::track

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <exception>
 
+#include "tools/io/interrupt.h"
 #include "tools/io/wording.h"
 #include "tools/track/bookmark.h"
 #include "tools/track/input.h"
@@ -16,7 +17,6 @@ double seconds_now() {
 
 std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets) {
   if (targets > kMaxTargets) throw io::bad_input("there are over {} targets", kMaxTargets);
-  for (const std::string& label : labels) check_label(label);
   if (labels.size() == 1) labels.resize(targets, labels[0]);
   if (labels.empty() || labels.size() == targets) return labels;
   throw io::bad_input("there are {} labels for {} targets", labels.size(), targets);
@@ -26,32 +26,38 @@ std::optional<State> state_of(const Job& job) {
   return job.resume.empty() ? std::nullopt : std::optional(State::load(job.resume));
 }
 
-io::Reading reading_of(const Job& job, const std::optional<Bookmark>& bookmark) {
-  io::Reading reading = job.reading;
-  if (!job.resume.empty()) reading.range = resumed_range(job, bookmark);
-  return reading;
+// With the state's model and parameters, wherever the user chose none.
+Setup resumed(Setup setup, const Job& job, const State& state,
+              const std::optional<Bookmark>& bookmark) {
+  const Parameters saved = state.parameters();
+  setup.model = setup.has_model ? setup.model.resuming(state)
+                                : Model::builtin_of(state).value_or(setup.model);
+  if (saved.tracker != setup.model.parameters().tracker)
+    throw io::file_error(job.resume, "it is of the {} tracker; give its --model", saved.tracker);
+  setup.options.parameters = setup.with_choices(saved);
+  if (bookmark && bookmark->flags && bookmark->flags->exact) setup.options.exact_cpu = true;
+  return setup;
 }
 
 class Run {
  public:
   Run(const Job& job, const Setup& setup)
-      : job_(job),
-        cores_(setup.options.threads == 0 ? usable_cores() : setup.options.threads),
-        state_(state_of(job)),
+      : state_(state_of(job)),
         earlier_(state_ ? Bookmark::parse(state_->note()) : std::nullopt),
-        reading_(reading_of(job, earlier_)),
-        input_(job, reading_, cores_),
+        same_input_(earlier_ && earlier_->is_of(job.input)),
+        job_(state_ ? resumed(job, earlier_, same_input_) : job),
+        setup_(state_ ? resumed(setup, job, *state_, earlier_) : setup),
+        cores_(setup.options.threads == 0 ? usable_cores() : setup.options.threads),
+        input_(job_, job_.reading, cores_),
         targets_(state_ ? state_->targets() : input_.targets()),
-        labels_(
-            labels_for(job.labels.empty() && earlier_ ? earlier_->labels : job.labels, targets_)),
-        outputs_(job, labels_),
-        tracker_(state_ ? setup.model.resuming(*state_) : setup.model, options_from(setup)),
+        labels_(labels_for(job_.labels, targets_)),
+        outputs_(job_, labels_),
+        tracker_(setup_.model, options()),
         frames_(input_.take_frames(tracker_)) {
-    outputs_.protect(input_.files());
-    outputs_.protect(setup.files);
+    std::vector<std::filesystem::path> files = input_.files();
+    files.insert(files.end(), setup.files.begin(), setup.files.end());
+    outputs_.protect(sources_of(job.input, std::move(files)));
     if (state_) tracker_.restore(*state_);
-    if (earlier_)
-      outputs_.carry_on(earlier_->written, earlier_->is_followed_by(job, reading_.range));
   }
 
   Summary complete(const std::function<void(size_t)>& on_frame) {
@@ -65,40 +71,59 @@ class Run {
       outputs_.end(frames_->total());
       if (reached_ && !job_.save_state.empty()) save_state();
       if (failure) std::rethrow_exception(failure);
-      if (!reading_.range.last) input_.check_rows(frames_->total());
+      if (!range().last && !range().last_time) input_.check_rows(frames_->total());
+      if (summary_.frames == 0) throw io::Interrupted();  // Only a stream ends before its first.
       outputs_.finish();
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
       if (outputs_.unfinished().empty()) throw;
-      throw std::runtime_error(faf::format("{} (the rows so far are in {})", error.what(),
+      throw std::runtime_error(faf::format("{} (the rows so far are in {})", io::cause_of(error),
                                            outputs_.unfinished().string()));
     }
+    if (job_.reading.live) summary_.dropped = frames_->dropped();
     return summary_;
   }
 
  private:
-  Options options_from(const Setup& setup) const {
-    Options options = setup.options;
+  const io::FrameRange& range() const { return job_.reading.range; }
+
+  Options options() const {
+    Options options = setup_.options;
     options.max_targets = static_cast<int>(targets_);
     // A tracker's threads wait for each other, so they are slow on cores that they share.
     if (cores_ > 1) {
       const int own = cores_ - std::min(input_.cores_for_decoding(), cores_ / 2);
       options.threads = options.threads == 0 ? std::min(own, kMaxDefaultThreads) : own;
     }
-    if (!state_) return options;
-    const Parameters saved = state_->parameters();
-    if (saved.tracker != setup.model.parameters().tracker) {
-      throw io::file_error(job_.resume, "it is of the {} tracker; give its --model", saved.tracker);
-    }
-    if (setup.default_parameters) options.parameters = saved;
     return options;
   }
 
-  std::vector<Result> start(const io::Frame& frame) {
-    if (earlier_) {
-      io::check_same_size(job_.resume.string() + ": this input does not follow it", frame.pixels,
-                          {nullptr, earlier_->width, earlier_->height});
+  // The first thing that a resumed run does otherwise than the state's, if any.
+  std::string change() const {
+    for (const auto& [name, value] : state_->parameters().values()) {
+      const float now = setup_.options.parameters->get(name);
+      if (now != value) return faf::format("{} was {:g} and is now {:g}", name, value, now);
     }
+    if (!earlier_ || !earlier_->flags) return "";
+    if (earlier_->flags->exact != setup_.options.exact_cpu) return "--exact is new";
+    return earlier_->labels == labels_ ? "" : "the labels are new";
+  }
+
+  void carry_on(const io::Frame& frame) {
+    summary_.change = change();
+    if (!earlier_) return outputs_.carry_on({});
+    io::check_same_size(job_.resume.string() + ": this input does not follow it", frame.pixels,
+                        {nullptr, earlier_->width, earlier_->height});
+    // Under the first release's state, the same --preset may stand for other values by now.
+    Sequel sequel = {earlier_->written, same_input_, earlier_->flags ? summary_.change : ""};
+    if (same_input_ && (range().step != earlier_->step || range().reverse != earlier_->reverse ||
+                        frame.number != earlier_->next_frame()))
+      sequel.difference = "frames would be skipped or repeated";
+    outputs_.carry_on(sequel);
+  }
+
+  std::vector<Result> start(const io::Frame& frame) {
     if (state_) {
+      carry_on(frame);
       const std::span<const Result> results = tracker_.track(frame.for_tracker);
       return {results.begin(), results.end()};
     }
@@ -108,16 +133,22 @@ class Run {
     return results;
   }
 
+  void add(const io::Frame& frame, std::span<const Result> results) {
+    outputs_.add(frame, results, frames_->frames_per_second() / static_cast<double>(range().step));
+    summary_.doubts.add(results);
+  }
+
   void follow(const std::function<void(size_t)>& on_frame) {
-    const size_t count = frames_->total() == 0 ? 0 : reading_.range.count(frames_->total());
+    const size_t count = frames_->total() == 0 ? 0 : range().count(frames_->total());
     const double started = seconds_now();
     while (const io::Frame* const frame = frames_->next()) {
+      // Before the targets move, so that a stalled reader does not cost the state.
+      outputs_.await_reader();
       reached_.reset();
-      const double rate = frames_->frames_per_second() / static_cast<double>(reading_.range.step);
       if (summary_.frames == 0) {
-        outputs_.add(*frame, start(*frame), rate);
+        add(*frame, start(*frame));
       } else {
-        outputs_.add(*frame, tracker_.track(frame->for_tracker, frames_->meanwhile()), rate);
+        add(*frame, tracker_.track(frame->for_tracker, frames_->meanwhile()));
       }
       reached_ = *frame;
       if (summary_.frames++ == 0) summary_.first_frame_seconds = seconds_now() - started;
@@ -127,22 +158,26 @@ class Run {
   }
 
   void save_state() {
-    const Bookmark bookmark = {place_of(job_.input),
-                               reached_->number,
-                               reading_.range.step,
-                               reading_.range.reverse,
-                               reached_->pixels.width,
-                               reached_->pixels.height,
-                               labels_,
-                               outputs_.written()};
+    const Bookmark bookmark = {
+        place_of(job_.input),
+        reached_->number,
+        range().step,
+        range().reverse,
+        reached_->pixels.width,
+        reached_->pixels.height,
+        labels_,
+        outputs_.written(),
+        SavedFlags{job_.reading.upright, job_.reading.accept_damage, setup_.options.exact_cpu},
+        Fingerprint::of(job_.input, reached_->number)};
     outputs_.save(tracker_.save(tracker_.targets(), bookmark.note()));
   }
 
-  const Job& job_;
-  int cores_;
   std::optional<State> state_;
   std::optional<Bookmark> earlier_;
-  io::Reading reading_;
+  bool same_input_;
+  Job job_;
+  Setup setup_;
+  int cores_;
   Input input_;
   size_t targets_;
   std::vector<std::string> labels_;
@@ -154,6 +189,16 @@ class Run {
 };
 
 }  // namespace
+
+void StatusCounts::add(std::span<const Result> of_one_frame) {
+  if (std::ranges::count(of_one_frame, Status::kLost, &Result::status) > 0) ++lost;
+  if (std::ranges::count(of_one_frame, Status::kUncertain, &Result::status) > 0) ++uncertain;
+}
+
+std::string StatusCounts::text() const {
+  if (lost + uncertain == 0) return "";
+  return faf::format("lost on {}, uncertain on {}", io::counted(lost, "frame"), uncertain);
+}
 
 Summary run(const Job& job, const Setup& setup, const std::function<void(size_t)>& on_frame) {
   return Run(job, setup).complete(on_frame);

@@ -1,13 +1,13 @@
 #include "tools/track/outputs.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 
+#include "tools/io/digest.h"
 #include "tools/io/raw_frame.h"
 #include "tools/io/text.h"
-#include "tools/io/video_decoder.h"
+#include "tools/io/video_frames.h"
 #include "tools/track/draw.h"
+#include "tools/track/folder_preview.h"
 
 namespace faf::track {
 namespace {
@@ -26,28 +26,27 @@ void check_distinct(const Job& job) {
   }
 }
 
-}  // namespace
-
-uint32_t checksum(std::string_view text, uint32_t before) {
-  if (text.empty()) return before;  // zlib takes a null pointer for a request to start anew.
-  return crc32_z(before, reinterpret_cast<const Bytef*>(text.data()), text.size());
+io::FileError cannot_continue(const fs::path& file, std::string_view cause) {
+  return io::file_error(file, "this run cannot continue it, as {}; give another --out", cause);
 }
+
+}  // namespace
 
 std::string place_of(const fs::path& path) {
   const std::string name = path;
   if (name.empty() || name == "-" || name.starts_with("/dev/std") || io::is_address(name) ||
       fs::is_other(path))
     return "";
-  return std::to_string(checksum(fs::weakly_canonical(fs::absolute(path)).string()));
+  return std::to_string(io::checksum(fs::weakly_canonical(fs::absolute(path)).string()));
 }
 
 Outputs::Outputs(const Job& job, Labels labels)
     : job_(job),
       labels_(std::move(labels)),
-      format_(format_named(job.format)),
       file_(job.out),
-      opening_(format_.header),
-      written_{place_of(job.out), job.format},
+      written_{place_of(job.out), format_for(job.format, job.out)},
+      writer_(format_named(written_.format), labels_, job.reading.range.step,
+              [this](std::string_view text) { write(text); }),
       preview_(job.render.empty() ? nullptr : make_preview(job.render)) {
   check_distinct(job);
   if (!job.save_state.empty()) state_file_.emplace(job.save_state);
@@ -58,42 +57,65 @@ Outputs::~Outputs() {
   if (state_file_) fs::remove(state_file_->unfinished(), ignored);  // Half a state is of no use.
 }
 
-void Outputs::protect(std::span<const fs::path> inputs) const {
-  file_.protect(inputs);
-  if (preview_) preview_->protect(inputs);
-  if (state_file_) state_file_->protect(inputs);
+void Outputs::protect(const Sources& sources) const {
+  check_replaceable(job_.out, Content::kText, sources);
+  if (state_file_) check_replaceable(job_.save_state, Content::kState, sources);
+  if (!preview_) return;
+  const Content drawn = names_preview_folder(job_.render) ? Content::kPictures : Content::kVideo;
+  check_replaceable(job_.render, drawn, sources);
 }
 
-void Outputs::carry_on(const Written& earlier, bool follows) {
+void Outputs::carry_on(const Sequel& sequel) {
   if (preview_ && (fs::exists(job_.render) || fs::exists(job_.render.string() + ".partial")))
     throw io::file_error(job_.render,
                          "it may show the frames up to the state; give a new --render");
-  for (const fs::path& file : file_.files()) {
-    if (earlier.bytes == 0 || !fs::exists(file)) continue;
-    const std::string rows = io::read_file(file).substr(0, earlier.bytes);
-    const bool intact = checksum(rows) == earlier.checksum;
-    if (!intact && earlier.place != written_.place) continue;
-    if (!intact || !follows || job_.format != earlier.format || !format_.row) {
-      throw io::file_error(
-          file,
-          "it has the results up to the state, which this run cannot continue; give another --out");
-    }
-    opening_ = rows;
-    // Those in the unfinished file stay in place, as there may be no other copy.
-    if (file == file_.files().front()) {
-      file_.keep(rows.size());
-      opening_ = "";
-      written_.bytes = earlier.bytes;
-      written_.checksum = earlier.checksum;
-    }
-    return;
+  const Written& earlier = sequel.earlier;
+  const std::vector<fs::path> files = file_.files();
+  if (files.empty()) return;
+  const bool same_place = earlier.place == written_.place;
+  for (const fs::path& file : files) {
+    if (!fs::exists(file)) continue;
+    std::string rows = io::read_file(file);
+    if (earlier.bytes > 0 && rows.size() >= earlier.bytes &&
+        io::checksum(std::string_view(rows).substr(0, earlier.bytes)) == earlier.checksum)
+      return append_to(file, std::move(rows), sequel);
+    if (same_place) throw cannot_continue(file, "it has changed since the state was saved");
+    if (file == files.back() && !rows.empty())
+      throw cannot_continue(file, "it has other rows than those up to the state");
+  }
+  if (same_place) throw cannot_continue(job_.out, "the rows up to the state are no longer there");
+}
+
+void Outputs::append_to(const fs::path& file, std::string rows, const Sequel& sequel) {
+  const Written& earlier = sequel.earlier;
+  const fs::path named = file_.files().back();
+  const bool is_unfinished = file != named;
+  if (!sequel.difference.empty()) throw cannot_continue(file, sequel.difference);
+  if (written_.format != earlier.format)
+    throw cannot_continue(file, "its format is " + earlier.format);
+  if (!format_named(earlier.format).row)
+    throw cannot_continue(file, "its format takes no more rows");
+  // Only a broken try at this very run is made up for.
+  if (rows.size() > earlier.bytes && !(is_unfinished && sequel.same_input))
+    throw cannot_continue(file, "it has rows from after the state");
+  if (is_unfinished && fs::exists(named) && fs::last_write_time(named) > fs::last_write_time(file))
+    throw cannot_continue(named, "it is newer than its .partial file");
+  writer_.continue_rows(earlier.timed);
+  if (is_unfinished) {
+    // They stay in place, as there may be no other copy.
+    file_.keep(earlier.bytes);
+    written_.bytes = earlier.bytes;
+    written_.checksum = earlier.checksum;
+  } else {
+    carried_ = std::move(rows);
   }
 }
 
 void Outputs::write(std::string_view text) {
   file_.write(text);
   written_.bytes += text.size();
-  written_.checksum = checksum(text, written_.checksum);
+  written_.checksum = io::checksum(text, written_.checksum);
+  written_.timed = writer_.is_timed();
 }
 
 void Outputs::add(const io::Frame& frame, std::span<const Result> results,
@@ -109,15 +131,8 @@ void Outputs::add(const io::Frame& frame, std::span<const Result> results,
     draw_frame_number(canvas_, frame.number);
     preview_->add(canvas_, frame, frames_per_second);
   }
-  if (opening_) write(*opening_);
-  opening_.reset();
-  if (!format_.row) return cvat_.add(frame, results);
-  write(format_.rows(frame.number, results, labels_));
-}
-
-void Outputs::end(size_t total_frames) {
-  if (opening_ || format_.row) return;
-  cvat_.write(labels_, total_frames, [&](std::string_view text) { write(text); });
+  if (!carried_.empty()) write(std::exchange(carried_, {}));
+  writer_.add({frame.number, frame.time, frame.pixels.width, frame.pixels.height}, results);
 }
 
 void Outputs::save(const State& state) {

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "tools/io/output_file.h"
-#include "tools/track/cvat.h"
 #include "tools/track/job.h"
 #include "tools/track/preview.h"
+#include "tools/track/replacing.h"
+#include "tools/track/result_writer.h"
 
 namespace faf::track {
 
-// zlib's CRC-32, which may carry on from that of the text before.
-uint32_t checksum(std::string_view text, uint32_t before = 0);
 // Stands for a file's or folder's path, without giving it away. Empty for a stream.
 std::string place_of(const std::filesystem::path& path);
 
@@ -18,6 +17,14 @@ struct Written {
   std::string place, format;
   size_t bytes = 0;
   uint32_t checksum = 0;
+  bool timed = false;  // Its rows end in a time.
+};
+
+// How a resumed run stands to the one that saved the state.
+struct Sequel {
+  Written earlier;
+  bool same_input = false;
+  std::string difference = {};  // Why its rows cannot follow the earlier ones, if so.
 };
 
 class Outputs {
@@ -26,14 +33,16 @@ class Outputs {
   Outputs(const Job& job, Labels labels);
   ~Outputs();
 
-  void protect(std::span<const std::filesystem::path> inputs) const;
-  // If the result file starts with this earlier run's rows, they are kept, and the new ones follow.
-  // That is refused unless this run `follows` that one.
-  void carry_on(const Written& earlier, bool follows);
+  // Throws unless it may replace all that its names stand for now.
+  void protect(const Sources& sources) const;
+  // Appends to the earlier run's rows if the result file has them, and throws rather than drop any.
+  void carry_on(const Sequel& sequel);
 
+  // Waits while a pipe's reader is behind. Throws if it has stalled after Ctrl-C.
+  void await_reader() const { file_.await_reader(); }
   void add(const io::Frame& frame, std::span<const Result> results, double frames_per_second);
   // Writes what the format holds back, once, after the last frame or a failure.
-  void end(size_t total_frames);
+  void end(size_t total_frames) { writer_.end(total_frames); }
   void save(const State& state);
   // Gives the other files their names.
   void finish();
@@ -42,15 +51,15 @@ class Outputs {
   std::filesystem::path unfinished() const { return file_.unfinished(); }
 
  private:
+  void append_to(const std::filesystem::path& file, std::string rows, const Sequel& sequel);
   void write(std::string_view text);
 
   const Job& job_;
   Labels labels_;
-  const Format& format_;
-  CvatDocument cvat_;
   io::OutputFile file_;
-  std::optional<std::string> opening_;  // Until the first frame.
   Written written_;
+  std::string carried_;  // Earlier rows, until the first frame.
+  ResultWriter writer_;
   std::unique_ptr<Preview> preview_;
   std::optional<io::OutputFile> state_file_;
   io::Image canvas_;

@@ -25,8 +25,6 @@ class VideoPreview final : public Preview {
     if (ffmpeg_) close();
   }
 
-  void protect(std::span<const fs::path> inputs) const override { file_.protect(inputs); }
-
   void add(const io::Image& image, const io::Frame& /*frame*/, double frames_per_second) override {
     if (!ffmpeg_) io::naming(path_, [&] { start(image, frames_per_second); });
     const auto bytes = std::as_bytes(std::span(image.rgb));
@@ -84,8 +82,7 @@ class VideoPreview final : public Preview {
 std::unique_ptr<Preview> make_preview(const fs::path& path) {
   const std::map<std::string, std::string> containers = {
       {".mp4", "mp4"}, {".m4v", "mp4"}, {".mov", "mov"}, {".mkv", "matroska"}, {".webm", "webm"}};
-  if (fs::is_directory(path) || (!path.has_extension() && !fs::exists(path)))
-    return make_folder_preview(path);
+  if (names_preview_folder(path)) return make_folder_preview(path);
   const auto container = containers.find(io::lower_case(path.extension()));
   if (container == containers.end())
     throw io::file_error(path, "render to .mp4, .mov, .mkv or .webm, or to a folder, as in name/");

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <span>
 
 #include "tools/io/frames.h"
 #include "tools/io/image.h"
@@ -15,8 +14,6 @@ class Preview {
  public:
   virtual ~Preview() = default;
 
-  // Throws if it would replace one of those files, or land among them.
-  virtual void protect(std::span<const std::filesystem::path> inputs) const = 0;
   // The image is the frame, drawn on. The rate serves where frames have no times.
   virtual void add(const io::Image& image, const io::Frame& frame, double frames_per_second) = 0;
   virtual void finish() = 0;

@@ -11,15 +11,24 @@ namespace {
 using io::to_text;
 
 // Several targets stand side by side. Tabs keep their numbers from being read as one polygon.
-std::string text_row(size_t /*frame*/, const Result& result, const std::string& /*label*/) {
+std::string text_row(const Moment& /*moment*/, const Result& result, const std::string& /*label*/) {
   return to_text(result.box) + '\t';
 }
 
-std::string json_row(size_t frame, const Result& result, const std::string& label) {
-  return faf::format(R"({{"frame":{},"target":{}{},"box":[{}],"score":{},"status":"{}"}}{})", frame,
-                     result.target,
+// To the microsecond, without an exponent or trailing zeros.
+std::string time_text(double seconds) {
+  std::string text = faf::format("{:.6f}", seconds);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+std::string json_row(const Moment& moment, const Result& result, const std::string& label) {
+  return faf::format(R"({{"frame":{},"target":{}{},"box":[{}],"score":{},"status":"{}"{}}}{})",
+                     moment.frame, result.target,
                      label.empty() ? "" : R"(,"label":)" + nlohmann::json(label).dump(),
-                     to_text(result.box), to_text(result.score), to_string(result.status), '\n');
+                     to_text(result.box), to_text(result.score), to_string(result.status),
+                     moment.seconds ? R"(,"time":)" + time_text(*moment.seconds) : "", '\n');
 }
 
 // Quoted, and kept from being a spreadsheet's formula.
@@ -29,33 +38,37 @@ std::string csv_field(std::string text) {
   return (formula ? "\"'" : "\"") + text + '"';
 }
 
-std::string csv_row(size_t frame, const Result& result, const std::string& label) {
-  return faf::format("{},{},{},{},{},{}\n", frame, result.target,
-                     label.empty() ? "" : csv_field(label), to_text(result.box),
-                     to_text(result.score), to_string(result.status));
+std::string csv_row(const Moment& moment, const Result& result, const std::string& label) {
+  return faf::format(
+      "{},{},{},{},{},{}{}{}\n", moment.frame, result.target, label.empty() ? "" : csv_field(label),
+      to_text(result.box), to_text(result.score), to_string(result.status),
+      moment.has_time_column ? "," : "", moment.seconds ? time_text(*moment.seconds) : "");
 }
 
 // MOTChallenge counts frames and targets from 1.
-std::string mot_row(size_t frame, const Result& result, const std::string& /*label*/) {
+std::string mot_row(const Moment& moment, const Result& result, const std::string& /*label*/) {
   if (result.status == Status::kLost) return "";
-  return faf::format("{},{},{},{},-1,-1,-1\n", frame + 1, result.target + 1, to_text(result.box),
-                     to_text(result.score));
+  return faf::format("{},{},{},{},-1,-1,-1\n", moment.frame + 1, result.target + 1,
+                     to_text(result.box), to_text(result.score));
 }
 
-constexpr Format kFormats[] = {
-    {"txt", ".txt", "", text_row},
-    {"jsonl", ".jsonl", "", json_row},
-    {"csv", ".csv", "frame,target,label,x,y,w,h,score,status\n", csv_row},
-    {"mot", ".mot.txt", "", mot_row},
-    {"cvat", ".xml", "", nullptr}};
+constexpr Format kFormats[] = {{"txt", ".txt", "", text_row},
+                               {"jsonl", ".jsonl", "", json_row},
+                               {"csv", ".csv", "frame,target,label,x,y,w,h,score,status", csv_row},
+                               {"mot", ".mot.txt", "", mot_row},
+                               {"cvat", ".xml", "", nullptr}};
 
 }  // namespace
 
-std::string Format::rows(size_t frame, std::span<const Result> results,
+std::string Format::header(bool timed) const {
+  return columns.empty() ? "" : faf::format("{}{}\n", columns, timed ? ",time" : "");
+}
+
+std::string Format::rows(const Moment& moment, std::span<const Result> results,
                          const Labels& labels) const {
   std::string text;
   for (const Result& result : results)
-    text += row(frame, result, labels.empty() ? "" : labels[result.target]);
+    text += row(moment, result, labels.empty() ? "" : labels[result.target]);
   if (text.ends_with('\t')) text.back() = '\n';
   return text;
 }
@@ -70,6 +83,15 @@ const Format& format_named(std::string_view name) {
   const Format* const format = std::ranges::find(kFormats, name, &Format::name);
   if (format == std::end(kFormats)) throw io::bad_input("there is no format {}", io::excerpt(name));
   return *format;
+}
+
+std::string format_for(const std::string& chosen, const std::filesystem::path& out,
+                       std::string_view usual) {
+  if (!chosen.empty()) return chosen;
+  const std::string extension = io::lower_case(out.extension());
+  const Format* const format = std::ranges::find(kFormats, extension, &Format::extension);
+  // MOT rows are in .txt files too.
+  return std::string(format == std::end(kFormats) || extension == ".txt" ? usual : format->name);
 }
 
 void check_label(const std::string& label) {

@@ -1,6 +1,8 @@
 // Results in each of the formats: txt, jsonl, csv, mot and cvat.
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,17 +15,30 @@ namespace faf::track {
 using Labels = std::vector<std::string>;
 inline constexpr const char* kDefaultLabel = "target";
 
-struct Format {
-  std::string_view name, extension, header;
-  // Null for cvat, to which no frame can be appended.
-  std::string (*row)(size_t frame, const Result& result, const std::string& label);
+// Where in the input some results are from.
+struct Moment {
+  size_t frame;
+  std::optional<double> seconds = {};
+  int width = 0, height = 0;
+  bool has_time_column = false;  // Set by the writer. Without seconds, the cell is empty.
+};
 
-  std::string rows(size_t frame, std::span<const Result> results, const Labels& labels) const;
+struct Format {
+  std::string_view name, extension, columns;
+  // Null for cvat, to which no frame can be appended.
+  std::string (*row)(const Moment& moment, const Result& result, const std::string& label);
+
+  std::string header(bool timed) const;
+  std::string rows(const Moment& moment, std::span<const Result> results,
+                   const Labels& labels) const;
 };
 
 std::vector<std::string> format_names();
 // Throws std::invalid_argument.
 const Format& format_named(std::string_view name);
+// The chosen format's name. With none chosen, that of a .csv, .jsonl or .xml file, or else `usual`.
+std::string format_for(const std::string& chosen, const std::filesystem::path& out,
+                       std::string_view usual = "txt");
 
 // Throws std::invalid_argument unless every format can hold it.
 void check_label(const std::string& label);

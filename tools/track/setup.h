@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "faf/tracker.h"
@@ -10,10 +11,12 @@ namespace faf::track {
 
 struct Setup {
   Model model;
-  Options options = {};            // With the parameters filled in.
-  bool default_parameters = true;  // The user chose none.
-  std::vector<std::filesystem::path> files =
-      {};  // What it was read from, which no output may replace.
+  Options options = {};  // With the parameters filled in.
+  // What it was read from, which no output may replace.
+  std::vector<std::filesystem::path> files = {};
+  // A run that goes on from earlier work keeps that work's model and parameters, but for these.
+  bool has_model = false;
+  std::function<Parameters(Parameters)> with_choices = std::identity();
 };
 
 }  // namespace faf::track
