@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdio>
+#include <set>
 
 #include "kernels/cpu/instructions.h"
+#include "kernels/cuda/failure.h"
 #include "runtime/arguments.h"
 #include "runtime/cores.h"
 #include "runtime/gpu_check.h"
@@ -18,7 +21,30 @@ ops::cpu::ConvArithmetic cpu_arithmetic(bool exact) {
                                               : ops::cpu::ConvArithmetic::kFloat;
 }
 
+void say_passed_over(int gpu, const char* cause) {
+  static std::mutex mutex;
+  static std::set<int> named;
+  const std::scoped_lock lock(mutex);
+  if (!named.insert(gpu).second) return;
+  std::fputs(
+      faf::format("faftrack: trying the next device in place of cuda:{}: {}\n", gpu, cause).c_str(),
+      stderr);
+}
+
 }  // namespace
+
+void runtime::on_first_working_device(const Device& wanted,
+                                      const std::function<void(const Device&)>& set_up) {
+  if (wanted.kind != Device::Kind::kAuto) return set_up(wanted);
+  for (const int gpu : supported_gpus()) {
+    try {
+      return set_up({Device::Kind::kCuda, gpu});
+    } catch (const ops::cuda::Failure& failure) {
+      say_passed_over(gpu, failure.what());
+    }
+  }
+  set_up({Device::Kind::kCpu});
+}
 
 int runtime::thread_count(int asked) {
   check_range("threads", asked, 0, kMaxThreads);
@@ -28,12 +54,16 @@ int runtime::thread_count(int asked) {
 std::unique_ptr<runtime::Backend> runtime::make_backend(const Device& device, bool exact_cpu,
                                                         ops::cpu::ThreadPool& pool,
                                                         SharedWeights* shared) {
-  std::optional<int> gpu;
-  if (device.kind == Device::Kind::kCuda) gpu = device.index;
-  if (device.kind == Device::Kind::kAuto) gpu = first_supported_gpu();
-  if (!gpu) return make_cpu_backend(pool, cpu_arithmetic(exact_cpu), shared);
-  check_gpu_once(*gpu, pool);
-  return make_cuda_backend(*gpu, {.tune = true, .pool = &pool});
+  std::unique_ptr<Backend> backend;
+  on_first_working_device(device, [&](const Device& tried) {
+    if (tried.kind == Device::Kind::kCpu) {
+      backend = make_cpu_backend(pool, cpu_arithmetic(exact_cpu), shared);
+    } else {
+      check_gpu_once(tried.index, pool);
+      backend = make_cuda_backend(tried.index, {.tune = true, .pool = &pool});
+    }
+  });
+  return backend;
 }
 
 bool cpu_uses_int8() { return ops::cpu::int8_is_faster(); }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/cuda/failure.h"
 #include "runtime/backends/backends.h"
 #include "runtime/backends/gpu_cache.h"
 #include "runtime/nets/backbone.h"
@@ -124,7 +125,7 @@ ops::Report track(const TrackerKind& kind, Backend& backend) {
 void check_gpu(int index, ops::cpu::ThreadPool& pool) {
   const auto demand = [&](bool holds, const std::string& finding) {
     if (holds) return;
-    throw std::runtime_error(
+    throw ops::cuda::Failure(
         faf::format("cuda:{} ({}) failed its check against the CPU: {}; use the CPU", index,
                     usable_gpu(index).name, finding));
   };

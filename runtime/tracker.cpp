@@ -51,12 +51,17 @@ Tracker::Parts::Parts(Model tracked_with, const Options& wanted)
     : model(std::move(tracked_with)),
       options(wanted),
       pool(runtime::thread_count(options.threads)),
-      backend(runtime::make_backend(options.device, options.exact_cpu, pool,
-                                    &model.content_->cpu_weights)),
-      algorithm(make_algorithm(model.content_->file, *backend,
-                               options.parameters.value_or(model.parameters()), options.max_targets,
-                               options.seed)),
       images(options.max_targets) {
+  // A card may turn out to be too full only as the tracker is laid out on it.
+  runtime::on_first_working_device(wanted.device, [&](const Device& device) {
+    auto tried =
+        runtime::make_backend(device, options.exact_cpu, pool, &model.content_->cpu_weights);
+    algorithm = make_algorithm(model.content_->file, *tried,
+                               options.parameters.value_or(model.parameters()), options.max_targets,
+                               options.seed);
+    backend = std::move(tried);
+    options.device = device;
+  });
   results.reserve(options.max_targets);
 }
 

@@ -17,7 +17,7 @@ struct Tracker::Parts {
   int lowest_free_slot() const;
 
   const Model model;
-  const Options options;
+  Options options;  // With the device that was taken, so that a tracker stays on it as it grows.
   ops::cpu::ThreadPool pool;
   std::unique_ptr<runtime::Backend> backend;
   std::unique_ptr<runtime::Algorithm> algorithm;

@@ -22,16 +22,30 @@ ifneq ($(filter test test-programs,$(MAKECMDGOALS)),)
   $(SETTINGS): | $(BUILD)/packages/ccache
 endif
 
-# cuDNN 9 is not part of the toolkit. It is looked for beside it, in the system, then in pip's package.
+# cuDNN 9 is not part of the toolkit, and cuBLAS is not of every one. Each is looked for beside it, in
+# the system, then in pip's packages, whose libraries have only their versioned names.
 NO_LIBRARIES := $(call objects,obj,tests/libraries/no_libraries.cpp)
-PIP_CUDNN = $(shell python3 -c 'import nvidia.cudnn as c; print(*c.__path__)' 2>/dev/null)
-CUDNN_HEADERS := $(if $(NVCC),$(firstword $(shell grep -ls 'CUDNN_MAJOR 9' $(addsuffix /cudnn_version.h, \
-  $(filter-out -isystem,$(CUDA_INCLUDES)) /usr/include /usr/include/*-linux-gnu $(PIP_CUDNN:=/include)))))
+ifneq ($(NVCC),)
+  PIP_NVIDIA := $(shell python3 -c 'import nvidia; print(*nvidia.__path__)' 2>/dev/null)
+  LIBRARY_INCLUDES := $(filter-out -isystem,$(CUDA_INCLUDES)) /usr/include $(wildcard /usr/include/*-linux-gnu \
+    $(PIP_NVIDIA:=/*/include))
+  # Of a header $(1) that defines the macro $(2) as the major version $(3) of the library $(4): its
+  # folder, the library's folder, and the library's name.
+  find_library = $(shell for folder in $(LIBRARY_INCLUDES); do \
+    name=$(4).so.$$(sed -n 's/^.define $(2) *\($(3)\) *$$/\1/p' $$folder/$(1) 2>/dev/null); \
+    for lib in $$folder/../lib{,64} $$(dirname $$($(CXX) -print-file-name=$$name)); do \
+      [ -e $$lib/$$name ] && echo $$folder $$lib $$name && exit; done; done)
+  CUDNN := $(call find_library,cudnn_version.h,CUDNN_MAJOR,9,libcudnn)
+  CUBLAS := $(call find_library,cublas_api.h,CUBLAS_VER_MAJOR,[0-9]*,libcublas)
+endif
+both_libraries = $(word $(1),$(CUDNN)) $(word $(1),$(CUBLAS))
+CUDNN_HEADERS := $(and $(CUBLAS),$(CUDNN))
 ifneq ($(CUDNN_HEADERS),)
   LIBRARIES := $(call objects,obj,tests/libraries/library_backend.cpp)
-  CUDNN_INCLUDE := $(addprefix -isystem ,$(filter-out /usr/include/%,$(dir $(CUDNN_HEADERS))))
-  LIBRARY_PATHS := $(filter -L%,$(LIBS)) -L$(dir $(CUDNN_HEADERS))../lib
-  LIBRARY_LIBS := $(LIBRARY_PATHS) $(patsubst -L%,-Xlinker -rpath=%,$(LIBRARY_PATHS)) -l:libcudnn.so.9 -lcublas
+  # pip's folders may hold another release's runtime headers, so the toolkit's are read first.
+  CUDNN_INCLUDE := $(addprefix -isystem ,$(filter-out /usr/include%,$(call both_libraries,1))) -include cuda_runtime.h
+  LIBRARY_LIBS := $(foreach folder,$(call both_libraries,2),-L$(folder) -Xlinker -rpath=$(folder)) \
+    $(addprefix -l:,$(call both_libraries,3))
   $(LIBRARIES): private EXTRA_FLAGS := $(CUDA_INCLUDES) $(CUDNN_INCLUDE)
 else
   LIBRARIES := $(NO_LIBRARIES)
@@ -87,7 +101,8 @@ $(BUILD)/tests/monitored: $(KERNEL_TESTS) $(NO_LIBRARIES) $(MONITOR) $(MONITORED
 HOST_TEST_SOURCES := $(wildcard tests/cuda_host/*.cpp)
 HOST_TESTS := $(call objects,emulated,$(HOST_TEST_SOURCES))
 $(HOST_TESTS): | $(BUILD)/packages/test
-$(BUILD)/tests/cuda-host: $(call objects,obj,tests/main.cpp) $(HOST_TESTS) $(SCENE) $(IO) $(EMULATED)
+$(BUILD)/tests/cuda-host: $(call objects,obj,tests/main.cpp tests/runtime/gpu_tracker_test.cpp) $(HOST_TESTS) \
+  $(SCENE) $(IO) $(EMULATED)
 	$(call link,-lboost_context)
 
 $(BUILD)/tests/faftrack-emulated: $(CLI) $(IO) $(EMULATED)

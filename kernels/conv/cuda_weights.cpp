@@ -3,11 +3,6 @@
 namespace faf::ops::cuda {
 namespace {
 
-// A group's channels are dealt to its 16 columns so that each lane ends up with four neighbours.
-int column_of(int channel) {
-  return channel % 4 / 2 * 8 + channel % kGroupChannels / 4 * 2 + channel % 2;
-}
-
 // [group][step][lane][8]: the lane's two registers for each of the group's two tiles.
 std::vector<Half> pack_stem(const ConvWeights& weights) {
   std::vector<Half> packed(static_cast<size_t>(weights.outputs) * kStemSteps * 16);
@@ -32,14 +27,11 @@ std::vector<Half> pack_stem(const ConvWeights& weights) {
 std::vector<Half> pack(const ConvWeights& weights) {
   if (weights.inputs == Stem::kInputs) return pack_stem(weights);
   const int depth = weights.size * weights.size * weights.inputs;
-  std::vector<Half> packed(static_cast<size_t>(weights.outputs) * ceil_div(depth, 2 * kUnitDepth) *
-                           2 * kUnitDepth);
+  std::vector<Half> packed(static_cast<size_t>(weights.outputs) * packed_depth(depth));
   const float* value = weights.values.data();
   for (int output = 0; output < weights.outputs; ++output) {
-    const int row = output / kGroupChannels * kGroupChannels + column_of(output);
     for (int i = 0; i < depth; ++i)
-      packed[(i / kUnitDepth * weights.outputs + row) * kUnitDepth + i % kUnitDepth] =
-          to_half(*value++);
+      packed[packed_index(weights.outputs, output, i)] = to_half(*value++);
   }
   return packed;
 }

@@ -15,4 +15,18 @@ inline constexpr int kGroupChannels = 16;  // Two mma tiles' columns.
 inline constexpr int kStemRowSteps = 2;
 inline constexpr int kStemSteps = Stem::kSize * kStemRowSteps;
 
+// A group's channels are dealt to its 16 columns so that each lane ends up with four neighbours.
+FAF_HD constexpr int column_of(int channel) {
+  return channel % 4 / 2 * 8 + channel % kGroupChannels / 4 * 2 + channel % 2;
+}
+
+FAF_HD constexpr int packed_depth(int depth) {
+  return ceil_div(depth, 2 * kUnitDepth) * 2 * kUnitDepth;
+}
+
+FAF_HD constexpr int packed_index(int outputs, int output, int depth) {
+  const int row = output / kGroupChannels * kGroupChannels + column_of(output);
+  return (depth / kUnitDepth * outputs + row) * kUnitDepth + depth % kUnitDepth;
+}
+
 }  // namespace faf::ops::cuda

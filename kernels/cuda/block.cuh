@@ -26,6 +26,18 @@ __device__ __forceinline__ bool enter(const Batch& batch) {
   return batch.open(target());
 }
 
+// The same for a kernel that loads its weights into registers. The first target's blocks do so
+// before the wait. The rest would seldom gain by it, and first see whether their gate is open.
+template <class Load>
+__device__ __forceinline__ bool enter(const Batch& batch, Load load_constants) {
+  await_earlier_kernels([&] {
+    if (target() == 0) load_constants();
+  });
+  if (!batch.open(target())) return false;
+  if (target() != 0) load_constants();
+  return true;
+}
+
 __device__ __forceinline__ bool within(int index, int count) {
   return static_cast<unsigned>(index) < static_cast<unsigned>(count);
 }
@@ -44,9 +56,11 @@ __device__ __forceinline__ bool arrives_last(unsigned* counter, int blocks) {
   return __syncthreads_or(is_last ? 1 : 0) != 0;
 }
 
+// Over each run of kLanes lanes.
+template <int kLanes = kWarp>
 __device__ __forceinline__ float warp_sum(float value) {
 #pragma unroll
-  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+  for (int distance = kLanes / 2; distance > 0; distance /= 2) {
     value += __shfl_xor_sync(kAllLanes, value, distance);
   }
   return value;

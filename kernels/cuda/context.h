@@ -1,24 +1,24 @@
-// What a CUDA op is prepared on. An op adds its launches to a list, which is later captured.
+// What a CUDA op is prepared on. An op adds its launches to a list, which becomes a graph.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "kernels/core/views.h"
+#include "kernels/cuda/failure.h"
 
 namespace faf::ops::cuda {
 
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the application's next check would find it.
-  throw std::runtime_error(
-      faf::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
+  throw Failure(faf::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
 }
 
 // One kernel with its arguments and grid.
@@ -26,34 +26,52 @@ class Launch {
  public:
   template <class Arguments>
   Launch(void (*kernel)(Arguments), const Arguments& arguments, int threads, dim3 grid)
-      : kernel_(reinterpret_cast<const void*>(kernel)), enqueue_([=](cudaLaunchConfig_t config) {
-          config.gridDim = grid;
-          config.blockDim = dim3(threads);
-          return cudaLaunchKernelEx(&config, kernel, arguments);
+      : kernel_(reinterpret_cast<void*>(kernel)),
+        arguments_(std::make_shared<Arguments>(arguments)),
+        grid_(grid),
+        block_(threads),
+        load_([kernel](cudaFuncAttributes* found) { return cudaFuncGetAttributes(found, kernel); }),
+        enqueue_([kernel, kept = static_cast<const Arguments*>(arguments_.get())](
+                     const cudaLaunchConfig_t* config) {
+          return cudaLaunchKernelEx(config, kernel, *kept);
         }) {}
 
+  dim3 grid() const { return grid_; }
+
   // Whether its code waits for the kernel before it, and so may be started early.
-  bool can_start_early() const {
-    cudaFuncAttributes attributes = {};
-    check(cudaFuncGetAttributes(&attributes, kernel_), "load a kernel for this GPU");
-    return attributes.ptxVersion >= 90;
+  bool can_start_early() const { return load().ptxVersion >= 90; }
+
+  // Only enqueues, so an application can capture it.
+  void enqueue(cudaStream_t stream) const {
+    cudaLaunchConfig_t config = {};
+    config.gridDim = grid_;
+    config.blockDim = block_;
+    config.stream = stream;
+    check(enqueue_(&config), "launch a kernel");
   }
 
-  // Only enqueues, so it can be captured into a graph.
-  void enqueue(cudaStream_t stream, bool start_early = false) const {
-    cudaLaunchAttribute early = {};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {};
-    config.stream = stream;
-    config.attrs = &early;
-    config.numAttrs = start_early ? 1 : 0;
-    check(enqueue_(config), "launch a kernel");
+  // As a node without edges.
+  cudaGraphNode_t add_to(cudaGraph_t graph) const {
+    load();
+    void* arguments = arguments_.get();
+    const cudaKernelNodeParams parameters = {kernel_, grid_, block_, 0, &arguments, nullptr};
+    cudaGraphNode_t node = nullptr;
+    check(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters), "add a kernel to a graph");
+    return node;
   }
 
  private:
-  const void* kernel_;
-  std::function<cudaError_t(cudaLaunchConfig_t)> enqueue_;
+  cudaFuncAttributes load() const {
+    cudaFuncAttributes attributes = {};
+    check(load_(&attributes), "load a kernel for this GPU");
+    return attributes;
+  }
+
+  void* kernel_;
+  std::shared_ptr<void> arguments_;
+  dim3 grid_, block_;
+  std::function<cudaError_t(cudaFuncAttributes*)> load_;
+  std::function<cudaError_t(const cudaLaunchConfig_t*)> enqueue_;
 };
 
 class Context {

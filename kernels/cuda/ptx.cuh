@@ -37,21 +37,30 @@ __device__ __forceinline__ void await_earlier_kernels() {
 #endif
 }
 
-// Starts a copy from global to shared memory, or writes zeros where `valid` is false.
-// sm_75 has no asynchronous copy, so there it completes at once.
+// The same after `load_constants`, which may read only memory that the kernel before does not
+// write.
+template <class Load>
+__device__ __forceinline__ void await_earlier_kernels(Load load_constants) {
+  load_constants();
+  await_earlier_kernels();
+}
+
+// Starts a copy from global to shared memory. Where `valid` is false it writes zeros, and `from`
+// may be any address. sm_75 has no asynchronous copy, so there it completes at once.
 template <bool kThroughL1 = false>
 __device__ __forceinline__ void copy_async(uint4* to, const uint4* from, bool valid) {
 #if __CUDA_ARCH__ >= 800
-  const size_t source = __cvta_generic_to_global(from);
+#define FAF_COPY(cache)                                                               \
+  asm volatile("{ .reg .pred ignore; setp.eq.u32 ignore, %2, 0; cp.async." cache      \
+               ".shared.global [%0], [%1], 16, ignore; }" ::"r"(shared_address(to)),  \
+               "l"(__cvta_generic_to_global(from)), "r"(static_cast<uint32_t>(valid)) \
+               : "memory")
   if constexpr (kThroughL1) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                 "l"(source), "r"(valid ? 16 : 0)
-                 : "memory");
+    FAF_COPY("ca");
   } else {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                 "l"(source), "r"(valid ? 16 : 0)
-                 : "memory");
+    FAF_COPY("cg");
   }
+#undef FAF_COPY
 #else
   *to = valid ? __ldg(from) : uint4{};
 #endif
@@ -102,6 +111,19 @@ __device__ __forceinline__ void mma_16x8x16(float (&sums)[4], const uint32_t (&a
   mma_16x8x8(sums, a[0], a[1], b0);
   mma_16x8x8(sums, a[2], a[3], b1);
 #endif
+}
+
+// The same for every pair of a tile of `a` and one of `b`, whose rows each hold two tiles.
+template <int kRows, int kPairs>
+__device__ __forceinline__ void mma_tiles(float (*sums)[2 * kPairs][4],
+                                          const uint32_t (&a)[kRows][4],
+                                          const uint32_t (&b)[kPairs][4]) {
+#pragma unroll
+  for (int row = 0; row < kRows; ++row) {
+#pragma unroll
+    for (int n = 0; n < 2 * kPairs; ++n)
+      mma_16x8x16(sums[row][n], a[row], b[n / 2][n % 2 * 2], b[n / 2][n % 2 * 2 + 1]);
+  }
 }
 
 }  // namespace faf::ops::cuda

@@ -12,6 +12,14 @@ FAF_HD inline int box_elements(const PoolLevel (&levels)[2]) {
   return levels[0].box_elements() + levels[1].box_elements();
 }
 
+// `dot` is a cell's values times the gradient with respect to the bin.
+__device__ __forceinline__ void add_slopes(float dot, CellWeight row, CellWeight column, Box& sum) {
+  sum.x += dot * row.value * column.by_position;
+  sum.y += dot * row.by_position * column.value;
+  sum.w += dot * row.value * column.by_length;
+  sum.h += dot * row.by_length * column.value;
+}
+
 class BinChunk {
  public:
   __device__ BinChunk(const PoolLevel (&levels)[2], int element)
@@ -41,10 +49,7 @@ class BinChunk {
       float dot = 0;
 #pragma unroll
       for (int c = 0; c < kChunk; ++c) dot += values[c] * upstream[c];
-      sum.x += dot * row.value * column.by_position;
-      sum.y += dot * row.by_position * column.value;
-      sum.w += dot * row.value * column.by_length;
-      sum.h += dot * row.by_length * column.value;
+      add_slopes(dot, row, column, sum);
     });
   }
 

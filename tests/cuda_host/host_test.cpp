@@ -5,15 +5,16 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "faf/tracker.h"
 #include "runtime/backends/backends.h"
 #include "runtime/backends/cuda/handles.h"
-#include "runtime/backends/gpu_cache.h"
 #include "tests/library/film.h"
 #include "tests/library/kernel_checks.h"
 #include "tests/moved_target.h"
 #include "tests/simt/machine.h"
+#include "tests/trusted_card.h"
 #include "tools/demo/scene.h"
 
 namespace faf {
@@ -41,16 +42,17 @@ struct NewMachine {
     cache = name;
     setenv("XDG_CACHE_HOME", name.c_str(), 1);
     card = {};
+    simt::other_cards.clear();
   }
   NewMachine(const NewMachine&) = delete;
   NewMachine& operator=(const NewMachine&) = delete;
-  ~NewMachine() { std::filesystem::remove_all(cache); }
+  ~NewMachine() {
+    std::filesystem::remove_all(cache);
+    card = {};
+  }
 
-  // Without the check of first use, which takes the emulator long.
   static void trust_card() {
-    runtime::GpuCache known(runtime::usable_gpu(0).identity);
-    known.keep("checked", 1);
-    known.save();
+    for (const int index : usable_gpus()) faf::trust_card(index);
   }
 
   static Tracker tracker(std::optional<Parameters> parameters, int targets = 1) {
@@ -97,6 +99,83 @@ TEST_CASE_FIXTURE(NewMachine, "kernels start early only where the card allows it
     CHECK_FALSE(kernels.front().starts_early);
     CHECK(kernels.back().starts_early == (capability == 90));
   }
+}
+
+TEST_CASE_FIXTURE(NewMachine, "early launch can be turned off, and a card is then checked anew") {
+  card.runs_kernels = false;
+  const std::string usual = runtime::usable_gpu(0).identity;
+  setenv("FAF_EARLY_LAUNCH", "0", 1);
+  CHECK(runtime::usable_gpu(0).identity != usual);
+  Tracker gpu = tracker(kSmall);
+  unsetenv("FAF_EARLY_LAUNCH");
+  const auto kernels = recorded([&] { gpu.add(kScene.render(0).view(), kScene.truth(0)); }).kernels;
+  REQUIRE_FALSE(kernels.empty());
+  CHECK(std::ranges::none_of(kernels, &simt::KernelLaunch::starts_early));
+}
+
+TEST_CASE_FIXTURE(NewMachine, "no capture is begun that another thread's wait would break") {
+  card.runs_kernels = false;
+  const runtime::Stream stream = runtime::make_stream();
+  cudaGraph_t graph = nullptr;
+  REQUIRE(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeThreadLocal) == cudaSuccess);
+  std::thread([] { CHECK(cudaDeviceSynchronize() != cudaSuccess); }).join();
+  CHECK(cudaStreamEndCapture(stream.get(), &graph) == cudaErrorStreamCaptureInvalidated);
+
+  const simt::Record set_up = recorded([] { tracker(kSmall); });
+  CHECK(set_up.timings > 0);
+  CHECK(std::ranges::count(set_up.calls, "node") > 0);
+  CHECK(std::ranges::count(set_up.calls, "capture") == 0);
+}
+
+TEST_CASE_FIXTURE(NewMachine, "auto passes over a card that is busy or full") {
+  const auto make = [](const char* device) {
+    trust_card();
+    return Tracker(Model::builtin(), {.device = Device::parse(device), .parameters = kSmall});
+  };
+  card = {.busy = true, .runs_kernels = false};
+  simt::other_cards = {{.memory_bytes = size_t{9} << 20U}, {}};
+  Tracker third = make("auto");
+  CHECK(third.device_name().starts_with("cuda:2"));
+  CHECK_THROWS_WITH(make("cuda:0"), "CUDA could not select the GPU: the device is busy");
+  CHECK_THROWS_WITH(make("cuda:1"), doctest::Contains("the GPU is out of memory"));
+  CHECK(simt::device_bytes_in_use() == 0);
+
+  card.busy = false;
+  third.reserve(2);
+  CHECK(third.device_name().starts_with("cuda:2"));
+
+  card.busy = simt::other_cards[1].busy = true;
+  CHECK(make("auto").device_name().starts_with("cpu"));
+  simt::other_cards[1].busy = false;
+}
+
+TEST_CASE_FIXTURE(NewMachine, "a card is usable only if the build has code that it runs") {
+  card = {.capability = 86};
+  CHECK(usable_gpus() == std::vector{0});
+  // An Orin. The PTX is too new for it.
+  card = {.capability = 87, .integrated = true};
+  const bool built = std::ranges::count(runtime::built_architectures(), 87) > 0;
+  CHECK(runtime::list_gpus().gpus[0].obstacle == (built ? "" : "needs a build with CUDA_ARCHS=87"));
+  // A Thor, which compiles it.
+  card = {.capability = 110, .integrated = true};
+  CHECK(usable_gpus() == std::vector{0});
+}
+
+TEST_CASE("the tensor cores' sums are truncated") {
+  constexpr uint32_t kOnes = 0x3c003c00;
+  const uint32_t a[4] = {kOnes, kOnes, kOnes, kOnes};
+  const uint32_t b[2] = {kOnes, kOnes};
+  // The product is 16. Rounding to nearest would leave the first three sums further from zero.
+  float sums[simt::kLanes][4];
+  simt::Mma lanes[simt::kLanes];
+  void* operands[simt::kLanes];
+  for (int lane = 0; lane < simt::kLanes; ++lane) {
+    std::ranges::copy(std::array{0x1p24F - 1, 0x1p25F - 2, -0x1p30F, 0.0F}, sums[lane]);
+    lanes[lane] = {sums[lane], a, b, 1, 1};
+    operands[lane] = &lanes[lane];
+  }
+  simt::Mma::run(operands);
+  CHECK(std::ranges::equal(sums[5], std::array{0x1p24F + 14, 0x1p25F + 12, -0x1p30F + 64, 16.0F}));
 }
 
 TEST_CASE_FIXTURE(NewMachine, "device memory is under 64 MB and 16 MB a target") {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <map>
 #include <utility>
 
 #include "runtime/backends/cuda/backend.h"
@@ -59,9 +60,7 @@ class LibraryBackend final : public runtime::CudaBackend {
     for (const runtime::Step& step : plan.steps())
       std::visit([this](const auto& op) { translate(op); }, step.op);
     wait();
-    return program(runtime::make_graph(stream(), [this] {
-      for (const auto& call : calls_) call();
-    }));
+    return program(capture());
   }
 
  private:
@@ -69,6 +68,22 @@ class LibraryBackend final : public runtime::CudaBackend {
     cudnnTensorDescriptor_t layout;
     void* data;
   };
+
+  // The libraries' calls can become a graph only this way.
+  runtime::Graph capture() {
+    ops::cuda::check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal),
+                     "start a capture");
+    cudaGraph_t graph = nullptr;
+    try {
+      for (const auto& call : calls_) call();
+    } catch (...) {
+      if (cudaStreamEndCapture(stream(), &graph) == cudaSuccess) cudaGraphDestroy(graph);
+      throw;
+    }
+    ops::cuda::check(cudaStreamEndCapture(stream(), &graph), "end a capture");
+    const std::shared_ptr<void> owner(graph, cudaGraphDestroy);
+    return runtime::instantiate(graph);
+  }
 
   template <class Handle, class Status>
   Handle create(Status (*make)(Handle*), Status (*destroy)(Handle)) {
@@ -140,6 +155,16 @@ class LibraryBackend final : public runtime::CudaBackend {
     cudnnConvolutionFwdAlgo_t algorithm;
   };
 
+  cudnnConvolutionFwdAlgoPerf_t search(const Convolution& conv) {
+    cudnnConvolutionFwdAlgoPerf_t best = {};
+    int found = 0;
+    check(cudnnFindConvolutionForwardAlgorithmEx(
+        dnn_, conv.in.layout, conv.in.data, conv.filter, conv.weights, conv.shape, conv.out.layout,
+        conv.out.data, 1, &found, &best, workspace_, kWorkspaceBytes));
+    check(found == 1 ? best.status : CUDNN_STATUS_NOT_SUPPORTED);
+    return best;
+  }
+
   // With the fastest algorithm that cuDNN's own search finds.
   Convolution convolution(int batch, const ops::ConvTerm& term, const ops::Map& out) {
     Convolution conv = {tensor(batch, term.in),
@@ -159,12 +184,18 @@ class LibraryBackend final : public runtime::CudaBackend {
     check(cudnnSetConvolution2dDescriptor(conv.shape, term.pad, term.pad, term.stride, term.stride,
                                           1, 1, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
     check(cudnnSetConvolutionMathType(conv.shape, CUDNN_TENSOR_OP_MATH));
-    cudnnConvolutionFwdAlgoPerf_t best = {};
-    int found = 0;
-    check(cudnnFindConvolutionForwardAlgorithmEx(
-        dnn_, conv.in.layout, conv.in.data, conv.filter, conv.weights, conv.shape, conv.out.layout,
-        conv.out.data, 1, &found, &best, workspace_, kWorkspaceBytes));
-    check(found == 1 ? best.status : CUDNN_STATUS_NOT_SUPPORTED);
+    // A search is slow, and the benchmarks meet each shape dozens of times.
+    static std::map<std::array<int, 8>, cudnnConvolutionFwdAlgoPerf_t> searched;
+    const std::array key = {batch,
+                            term.in.height / term.pool,
+                            term.in.width / term.pool,
+                            term.in.channels,
+                            out.channels,
+                            term.size,
+                            term.stride,
+                            term.pad};
+    if (!searched.contains(key)) searched.emplace(key, search(conv));
+    const cudnnConvolutionFwdAlgoPerf_t& best = searched.at(key);
     check(cudnnSetConvolutionMathType(conv.shape, best.mathType));
     conv.algorithm = best.algo;
     return conv;

@@ -32,3 +32,10 @@ def test_cpp(program, name):
     summary = " ".join(output.split())
     assert "test cases: 1 | 1 passed" in summary
     assert re.search(r"assertions: [1-9]", summary), "the case checks nothing"
+
+
+def test_every_gpu_case_also_runs_on_the_emulator():
+    on_cards = {name for _, name in cases("native", "--test-suite=gpu,hardware")}
+    emulated = {name for _, name in cases("sanitized", "--test-suite=gpu") + cases("cuda-host")}
+    # NVIDIA's libraries are machine code, which the emulator cannot run.
+    assert on_cards - emulated == {"CUDA agrees with cuDNN and cuBLAS"}

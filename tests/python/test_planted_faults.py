@@ -18,7 +18,9 @@ def test_the_fault_is_caught(name):
 
 
 @pytest.mark.parametrize("name", FAULTS["first_use"])
-def test_a_card_that_miscalculates_is_refused_every_time(rendered, name):
+def test_a_card_that_miscalculates_is_refused_every_time(clip, name):
     program = BUILD / "faults" / name / "faftrack"
-    for _ in range(2):
-        assert "failed its check against the CPU" in refusal(program, "track", rendered)
+    assert "failed its check against the CPU" in refusal(program, "track", clip, "--device=cuda")
+    passed_over = run(program, "track", clip)
+    assert passed_over.stderr.count("failed its check against the CPU") == 1
+    assert passed_over.stdout == run(program, "track", clip, "--device=cpu").stdout

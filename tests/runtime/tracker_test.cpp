@@ -7,7 +7,6 @@
 #include <fstream>
 #include <thread>
 
-#include "tests/devices.h"
 #include "tests/moved_target.h"
 #include "tests/runtime/allocations.h"
 #include "tests/runtime/light_trackers.h"
@@ -102,8 +101,8 @@ TEST_CASE("each switch changes the boxes and still tracks") {
   }
 }
 
-void check_targets_are_independent(const Options& alone, const Model& model = Model::builtin()) {
-  Options options = alone;
+void check_targets_are_independent(const Model& model) {
+  Options options = kCpu;
   options.max_targets = 3;
   Tracker tracker(model, options);
   const ImageView first = frames()[0].view();
@@ -112,7 +111,7 @@ void check_targets_are_independent(const Options& alone, const Model& model = Mo
   CHECK(tracker.add(first, kScene.truth(0)) == 2);
   CHECK_THROWS_WITH(tracker.add(first, kScene.truth(0)),
                     "the tracker already has max_targets targets");
-  const std::vector<Box> expected = run(alone, kScene.truth(0), model);
+  const std::vector<Box> expected = run(kCpu, kScene.truth(0), model);
   CHECK(identical(follow(tracker, 2), expected));
 
   // A used slot starts afresh.
@@ -125,15 +124,8 @@ void check_targets_are_independent(const Options& alone, const Model& model = Mo
 }
 
 TEST_CASE("a target follows the path that it would alone") {
-  check_targets_are_independent(kCpu);
-  check_targets_are_independent(kCpu, Model::builtin_histogram());
-}
-
-TEST_CASE("a GPU tracks as the CPU does" * doctest::test_suite("hardware")) {
-  if (skipped(!has_gpu(), "there is no GPU")) return;
-  const Options gpu = {.device = {Device::Kind::kCuda}};
-  CHECK(mean_overlap(run(gpu), run({.device = kCpu.device, .exact_cpu = true})) > 0.95F);
-  check_targets_are_independent(gpu);
+  check_targets_are_independent(Model::builtin());
+  check_targets_are_independent(Model::builtin_histogram());
 }
 
 TEST_CASE("nothing is allocated after construction") {

@@ -14,6 +14,8 @@ struct Card {
   int multiprocessors = 132;
   int driver = 13010;
   size_t memory_bytes = size_t{80} << 30U;
+  bool integrated = false;  // A Jetson.
+  bool busy = false;        // Another process holds it exclusively.
   bool runs_kernels = true;
   // A timing is made up from the launch's size. If this is set, its kernel also runs once.
   bool runs_timed_kernels = false;
@@ -34,7 +36,10 @@ struct Record {
   int timings = 0;
 };
 
+// cuda:0, whose driver serves all, and the cards after it. At the start, FAF_EMULATED_CARDS may
+// list them, such as "ok,busy,full".
 inline Card card;
+inline std::vector<Card> other_cards;
 inline Record record;
 
 // Each call holds this while it runs.
@@ -49,10 +54,13 @@ struct Allocation {
   const char* first = nullptr;
   size_t bytes = 0;
   bool pinned = false;
+  int device = 0;
 };
 
 // Of no bytes for ordinary host memory.
 Allocation allocation_of(const void* pointer);
+// These two are of the calling thread's card.
+const Card& current_card();
 size_t device_bytes_in_use();
 // Whether the calling thread is capturing a graph.
 bool capturing();

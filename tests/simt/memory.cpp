@@ -11,14 +11,20 @@ namespace {
 
 std::map<const void*, Allocation, std::greater<>> allocations;
 
+int current_device() {
+  int device = 0;
+  cudaGetDevice(&device);
+  return device;
+}
+
 cudaError_t allocate(void** block, size_t bytes, bool pinned) {
   const auto call = begin_call("allocate");
   if (capturing()) return cudaErrorStreamCaptureUnsupported;
-  if ((!pinned && device_bytes_in_use() + bytes > card.memory_bytes) ||
+  if ((!pinned && device_bytes_in_use() + bytes > current_card().memory_bytes) ||
       posix_memalign(block, 256, bytes) != 0)
     return cudaErrorMemoryAllocation;
   if (card.runs_kernels) std::memset(*block, 0xff, bytes);
-  allocations[*block] = {static_cast<const char*>(*block), bytes, pinned};
+  allocations[*block] = {static_cast<const char*>(*block), bytes, pinned, current_device()};
   return cudaSuccess;
 }
 
@@ -43,7 +49,8 @@ Allocation allocation_of(const void* pointer) {
 
 size_t device_bytes_in_use() {
   size_t bytes = 0;
-  for (const auto& [first, block] : allocations) bytes += block.pinned ? 0 : block.bytes;
+  for (const auto& [first, block] : allocations)
+    bytes += block.pinned || block.device != current_device() ? 0 : block.bytes;
   return bytes;
 }
 
@@ -60,15 +67,15 @@ cudaError_t cudaFreeHost(void* block) { return release(block, true); }
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   const auto call = begin_call();
-  *total = card.memory_bytes;
-  *free = card.memory_bytes - device_bytes_in_use();
+  *total = current_card().memory_bytes;
+  *free = current_card().memory_bytes - device_bytes_in_use();
   return cudaSuccess;
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
   const auto call = begin_call();
   const Allocation block = allocation_of(pointer);
-  *attributes = {block.pinned ? cudaMemoryTypeHost : cudaMemoryTypeDevice, 0, pointer};
+  *attributes = {block.pinned ? cudaMemoryTypeHost : cudaMemoryTypeDevice, block.device, pointer};
   if (block.bytes == 0) *attributes = {cudaMemoryTypeUnregistered, -2, nullptr};
   return cudaSuccess;
 }

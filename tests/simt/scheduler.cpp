@@ -149,7 +149,9 @@ void fail(const char* cause) {
   std::abort();
 }
 
-void run_grid(Index grid, unsigned threads_in_block, const std::function<void()>& kernel) {
+void run_grid(Index grid, unsigned threads_in_block, bool starts_early,
+              const std::function<void()>& kernel) {
+  if (watcher != nullptr) watcher->begin_grid(starts_early);
   running_kernel = &kernel;
   position.block_size = {threads_in_block, 1, 1};
   for (const unsigned block : shuffled(grid.x * grid.y * grid.z)) {
@@ -173,6 +175,10 @@ void fence() {
 unsigned count_up(unsigned* counter, unsigned last) {
   if (watcher != nullptr) watcher->count_up(counter);
   return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
+}
+
+void begin_constant_loads() {
+  if (watcher != nullptr) watcher->begin_constant_loads();
 }
 
 void await_earlier_kernels() {

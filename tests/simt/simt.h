@@ -21,13 +21,15 @@ struct Position {
 };
 extern Position position;
 
-void run_grid(Index grid, unsigned threads, const std::function<void()>& kernel);
+void run_grid(Index grid, unsigned threads, bool starts_early, const std::function<void()>& kernel);
 
 // Whether any thread of the block voted.
 bool barrier(bool vote);
 void fence();
 // atomicInc: returns the old value, and wraps to zero after `last`.
 unsigned count_up(unsigned* counter, unsigned last);
+// From here to its wait, a thread may read what the kernel before did not write.
+void begin_constant_loads();
 void await_earlier_kernels();
 
 // Waits for all 32 lanes, then runs the instruction once over their operands. Aborts if they

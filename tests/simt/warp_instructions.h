@@ -13,6 +13,13 @@ struct Shuffle {
   static void run(void* const* lanes);
 };
 
+struct WarpVote {
+  bool vote;
+  uint32_t result;
+
+  static void run(void* const* lanes);
+};
+
 struct LoadMatrices {
   const void* row;
   uint32_t* matrices;
@@ -20,10 +27,14 @@ struct LoadMatrices {
   static void run(void* const* lanes);
 };
 
+// The product of every tile of `a` with every tile of `b`. As on a card, a sum is truncated.
 struct Mma {
-  float* sums;
-  const uint32_t* a;
-  uint32_t b[2];
+  static constexpr int kMostColumns = 8;
+
+  float* sums;        // [rows][columns][4]
+  const uint32_t* a;  // [rows][4]
+  const uint32_t* b;  // [columns][2]
+  int rows, columns;
 
   static void run(void* const* lanes);
 };

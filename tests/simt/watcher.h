@@ -13,6 +13,7 @@ class Watcher {
   Watcher& operator=(const Watcher&) = delete;
   virtual ~Watcher() = default;
 
+  virtual void begin_grid(bool starts_early) = 0;
   virtual void begin_block() = 0;
   virtual void end_grid() = 0;
   // Each lane of the running warp has reached a barrier, a warp-wide instruction or its end.
@@ -21,6 +22,7 @@ class Watcher {
   virtual void add_shared(const void* first, size_t bytes) = 0;
   // `site` is the place in the code, or null for an access that is not an instruction.
   virtual void access(const void* site, const void* address, size_t bytes, bool writes) = 0;
+  virtual void begin_constant_loads() = 0;
   virtual void await_earlier_kernels() = 0;
   virtual void fence() = 0;
   virtual void count_up(const void* counter) = 0;

@@ -1,6 +1,7 @@
 #include "runtime/backends/cuda/backend.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 namespace faf::runtime {
@@ -26,13 +27,24 @@ int attribute(cudaDeviceAttr which, int index) {
   return value;
 }
 
-// Machine code runs on later cards of its generation. A newer one needs the driver to compile PTX.
-std::string obstacle(int capability) {
+// Graphs can hold such launches from CUDA 12.3 on. The variable tells a race from a wrong kernel.
+bool starts_kernels_early() {
+  const char* const wanted = std::getenv("FAF_EARLY_LAUNCH");
+  return std::min(CUDART_VERSION, driver_version()) >= 12030 &&
+         (wanted == nullptr || std::strcmp(wanted, "0") != 0);
+}
+
+// Machine code runs on later cards of its generation, but a Jetson's only on its own, and a Jetson
+// runs no other. Failing that, the driver must compile the PTX.
+std::string obstacle(int capability, bool is_jetson) {
+  constexpr int kOrin = 87;
   const std::vector<int> built = built_architectures();
   if (capability < 75) return "is older than sm_75";
-  if (std::ranges::any_of(
-          built, [&](int arch) { return arch / 10 == capability / 10 && arch <= capability; }))
-    return {};
+  const auto runs = [&](int arch) {
+    if (is_jetson || arch == kOrin) return arch == capability;
+    return arch / 10 == capability / 10 && arch <= capability;
+  };
+  if (std::ranges::any_of(built, runs)) return {};
   if (capability >= built.back() && driver_version() >= CUDART_VERSION) return {};
   return faf::format("needs a build with CUDA_ARCHS={}", capability);
 }
@@ -45,8 +57,7 @@ CudaBackend::CudaBackend(int index, const Gpu& gpu, const CudaOptions& options)
       options_(options),
       cache_(gpu.identity),
       multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, index)),
-      // Graphs can hold such launches from CUDA 12.3 on.
-      starts_kernels_early_(std::min(CUDART_VERSION, driver_version()) >= 12030),
+      starts_kernels_early_(starts_kernels_early()),
       uploader_(options.pool) {
   const DeviceScope scope(index_);
   stream_ = make_stream();
@@ -117,14 +128,9 @@ std::vector<Launch> CudaBackend::prepare(std::span<const Step> steps) {
   return std::move(launches_);
 }
 
-Graph CudaBackend::capture(std::span<const Launch> launches) const {
-  // Asking also loads each kernel, which is better not left to the capture.
-  const bool early =
-      std::ranges::count_if(launches, &Launch::can_start_early) == std::ssize(launches) &&
-      starts_kernels_early_;
-  return make_graph(stream(), [&] {
-    for (size_t i = 0; i < launches.size(); ++i) launches[i].enqueue(stream(), early && i > 0);
-  });
+Graph CudaBackend::chain(std::span<const Launch> launches) const {
+  return make_graph(
+      launches, starts_kernels_early_ && std::ranges::all_of(launches, &Launch::can_start_early));
 }
 
 Program CudaBackend::program(const Graph& graph) {
@@ -136,7 +142,7 @@ Program CudaBackend::program(const Graph& graph) {
 
 Program CudaBackend::compile(const Plan& plan) {
   const DeviceScope scope(index_);
-  const Graph graph = capture(prepare(plan.steps()));
+  const Graph graph = chain(prepare(plan.steps()));
   cache_.save();
   return program(graph);
 }
@@ -145,7 +151,7 @@ Program CudaBackend::compile(const Plan& plan) {
 float CudaBackend::milliseconds(const Launch& launch) const {
   constexpr int kRepeats = 8;
   constexpr int kRounds = 4;
-  const Graph graph = capture(std::vector(kRepeats, launch));
+  const Graph graph = chain(std::vector(kRepeats, launch));
   const Event start = make_event(cudaEventDefault);
   const Event end = make_event(cudaEventDefault);
   float least = INFINITY;
@@ -186,14 +192,21 @@ GpuList list_gpus() {
   GpuList list;
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp properties = {};
-    check(cudaGetDeviceProperties(&properties, index), "describe a GPU");
+    if (const cudaError_t error = cudaGetDeviceProperties(&properties, index);
+        error != cudaSuccess) {
+      cudaGetLastError();
+      list.gpus.push_back(
+          {"a card", faf::format("does not answer: {}", cudaGetErrorString(error)), {}});
+      continue;
+    }
     const int capability = 10 * properties.major + properties.minor;
     const std::string name = faf::format("{}, sm_{}", &properties.name[0], capability);
     list.gpus.push_back(
-        {name, obstacle(capability),
-         faf::format("{}, {} SMs, card {}:{}, driver {}, kernels {}", name,
+        {name, obstacle(capability, properties.integrated != 0),
+         faf::format("{}, {} SMs, card {}:{}, driver {}, kernels {}{}", name,
                      properties.multiProcessorCount, properties.pciDomainID, properties.pciBusID,
-                     version_text(driver_version()), kernels_checksum())});
+                     version_text(driver_version()), kernels_checksum(),
+                     starts_kernels_early() ? "" : ", late launch")});
   }
   return list;
 }

@@ -1,4 +1,4 @@
-// One stream for each back end. A plan is captured once, and then runs as a single graph launch.
+// One stream for each back end. A plan becomes a graph once, and then runs as a single launch.
 #pragma once
 
 #include "runtime/backends/backends.h"
@@ -41,7 +41,7 @@ class CudaBackend : public Backend, private ops::cuda::Context {
   std::optional<int> forced_tile() const override { return options_.tile; }
   void add(ops::cuda::Launch launch) override { launches_.push_back(std::move(launch)); }
 
-  Graph capture(std::span<const ops::cuda::Launch> launches) const;
+  Graph chain(std::span<const ops::cuda::Launch> launches) const;
   float milliseconds(const ops::cuda::Launch& launch) const;
 
   int index_;

@@ -41,6 +41,24 @@ const ContextCalls& context_calls() {
   return calls;
 }
 
+// Edges have kinds from CUDA 12.3 on, and CUDA 13 has only the call that takes one.
+cudaError_t add_edge(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to,
+                     [[maybe_unused]] bool start_early) {
+#if CUDART_VERSION >= 12030
+  cudaGraphEdgeData early = {};
+  early.from_port = cudaGraphKernelNodePortProgrammatic;
+  early.type = cudaGraphDependencyTypeProgrammatic;
+#endif
+#if CUDART_VERSION >= 13000
+  return cudaGraphAddDependencies(graph, &from, &to, start_early ? &early : nullptr, 1);
+#else
+#if CUDART_VERSION >= 12030
+  if (start_early) return cudaGraphAddDependencies_v2(graph, &from, &to, &early, 1);
+#endif
+  return cudaGraphAddDependencies(graph, &from, &to, 1);
+#endif
+}
+
 }  // namespace
 
 DeviceScope::DeviceScope(int index) {
@@ -57,7 +75,7 @@ DeviceMemory make_device_memory(size_t bytes) {
   const cudaError_t status = cudaMalloc(&block, bytes);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw std::runtime_error(
+    throw ops::cuda::Failure(
         faf::format("the GPU is out of memory, with {} MB more needed; free some, track fewer "
                     "targets, or use the CPU",
                     (bytes >> 20U) + 1));
@@ -87,20 +105,23 @@ Event make_event(unsigned flags) {
   return owned(event, cudaEventDestroy);
 }
 
-Graph make_graph(cudaStream_t stream, const std::function<void()>& enqueue_all) {
-  cudaGraph_t graph = nullptr;
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "start a capture");
-  try {
-    enqueue_all();
-  } catch (...) {
-    if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
-    throw;
-  }
-  check(cudaStreamEndCapture(stream, &graph), "end a capture");
-  const auto owner = owned(graph, cudaGraphDestroy);
+Graph instantiate(cudaGraph_t graph) {
   cudaGraphExec_t instance = nullptr;
   check(cudaGraphInstantiate(&instance, graph, 0), "instantiate a graph");
   return owned(instance, cudaGraphExecDestroy);
+}
+
+Graph make_graph(std::span<const ops::cuda::Launch> launches, bool start_early) {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0), "create a graph");
+  const auto owner = owned(graph, cudaGraphDestroy);
+  cudaGraphNode_t last = nullptr;
+  for (const ops::cuda::Launch& launch : launches) {
+    cudaGraphNode_t node = launch.add_to(graph);
+    if (last != nullptr) check(add_edge(graph, last, node, start_early), "order two kernels");
+    last = node;
+  }
+  return instantiate(graph);
 }
 
 }  // namespace faf::runtime

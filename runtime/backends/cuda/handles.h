@@ -31,7 +31,9 @@ DeviceMemory make_device_memory(size_t bytes);
 PinnedMemory make_pinned_memory(size_t bytes);
 Stream make_stream();
 Event make_event(unsigned flags);
-// Captures what the function enqueues on the stream.
-Graph make_graph(cudaStream_t stream, const std::function<void()>& enqueue_all);
+Graph instantiate(cudaGraph_t graph);
+// The launches one after another. It is built from nodes: a capture would be broken by any other
+// thread's device-wide wait, and break that too.
+Graph make_graph(std::span<const ops::cuda::Launch> launches, bool start_early);
 
 }  // namespace faf::runtime

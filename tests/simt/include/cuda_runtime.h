@@ -14,7 +14,7 @@
 #define __device__
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define CUDART_VERSION 13010
 
 inline const faf::simt::Index& threadIdx = faf::simt::position.thread;
@@ -73,18 +73,33 @@ T __shfl_xor_sync(unsigned mask, T value, int distance) {
   return __shfl_sync(mask, value, static_cast<int>(threadIdx.x) % faf::simt::kLanes ^ distance);
 }
 
+inline unsigned __ballot_sync(unsigned mask, int vote) {
+  if (mask != 0xffffffffU) faf::simt::fail("only whole-warp ballots are emulated");
+  faf::simt::WarpVote operands = {vote != 0, 0};
+  faf::simt::warp_wide(faf::simt::WarpVote::run, &operands);
+  return operands.result;
+}
+
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
+
 enum cudaError_t {
   cudaSuccess,
   cudaErrorInvalidValue,
   cudaErrorMemoryAllocation,
   cudaErrorInsufficientDriver,
-  cudaErrorStreamCaptureUnsupported
+  cudaErrorDevicesUnavailable,
+  cudaErrorStreamCaptureUnsupported,
+  cudaErrorStreamCaptureInvalidated
 };
 enum cudaMemcpyKind { cudaMemcpyDefault };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
-enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization };
+enum cudaGraphDependencyType {
+  cudaGraphDependencyTypeDefault,
+  cudaGraphDependencyTypeProgrammatic
+};
+inline constexpr unsigned char cudaGraphKernelNodePortProgrammatic = 1;
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 inline constexpr unsigned cudaHostAllocMapped = 2;
 inline constexpr unsigned cudaEventDefault = 0;
@@ -93,11 +108,12 @@ inline constexpr unsigned cudaEventDisableTiming = 2;
 using cudaStream_t = struct EmulatedStream*;
 using cudaEvent_t = struct EmulatedEvent*;
 using cudaGraph_t = struct EmulatedGraph*;
+using cudaGraphNode_t = struct EmulatedNode*;
 using cudaGraphExec_t = struct EmulatedGraphInstance*;
 
 struct cudaDeviceProp {
   char name[256];
-  int major, minor, multiProcessorCount, pciDomainID, pciBusID;
+  int major, minor, multiProcessorCount, pciDomainID, pciBusID, integrated;
 };
 
 struct cudaFuncAttributes {
@@ -110,19 +126,22 @@ struct cudaPointerAttributes {
   const void* devicePointer;
 };
 
-struct cudaLaunchAttribute {
-  cudaLaunchAttributeID id;
-  struct {
-    int programmaticStreamSerializationAllowed;
-  } val;
-};
-
 struct cudaLaunchConfig_t {
   dim3 gridDim = dim3();
   dim3 blockDim = dim3();
   cudaStream_t stream = nullptr;
-  cudaLaunchAttribute* attrs = nullptr;
-  unsigned numAttrs = 0;
+};
+
+struct cudaKernelNodeParams {
+  void* func;
+  dim3 gridDim, blockDim;
+  unsigned sharedMemBytes;
+  void** kernelParams;
+  void** extra;
+};
+
+struct cudaGraphEdgeData {
+  unsigned char from_port, to_port, type;
 };
 
 // device.cpp
@@ -132,7 +151,6 @@ cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
 
@@ -159,20 +177,46 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags);
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* dependencies, size_t count,
+                                   const cudaKernelNodeParams* parameters);
+cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
+                                     const cudaGraphNode_t* to, const cudaGraphEdgeData* edges,
+                                     size_t count);
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph,
                                  unsigned long long flags);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t instance);
 
+// Gives a call of the kernel with a copy of these arguments.
+using EmulatedKernel = std::function<std::function<void()>(const void* arguments)>;
+
+template <class Arguments>
+EmulatedKernel emulated_kernel(void (*kernel)(Arguments)) {
+  static_assert(sizeof(Arguments) <= 4096, "a kernel's arguments are limited to 4 KB");
+  return [kernel](const void* arguments) -> std::function<void()> {
+    return [kernel, copy = *static_cast<const Arguments*>(arguments)] { kernel(copy); };
+  };
+}
+
+cudaError_t load_emulated_kernel(cudaFuncAttributes* attributes, const void* address,
+                                 EmulatedKernel kernel);
 cudaError_t enqueue_emulated_kernel(const cudaLaunchConfig_t& config, const void* address,
                                     std::function<void()> kernel);
+
+// Here a kernel must be loaded before it becomes a node, which has lost its type.
+template <class Arguments>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, void (*kernel)(Arguments)) {
+  return load_emulated_kernel(attributes, reinterpret_cast<const void*>(kernel),
+                              emulated_kernel(kernel));
+}
 
 template <class Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Arguments),
                                const Arguments& arguments) {
-  static_assert(sizeof(Arguments) <= 4096, "a kernel's arguments are limited to 4 KB");
   return enqueue_emulated_kernel(*config, reinterpret_cast<const void*>(kernel),
-                                 [kernel, arguments] { kernel(arguments); });
+                                 emulated_kernel(kernel)(&arguments));
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

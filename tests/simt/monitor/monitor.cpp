@@ -2,8 +2,10 @@
 
 #include <bitset>
 #include <map>
+#include <set>
 #include <sstream>
 #include <unordered_map>
+#include <utility>
 
 #include "tests/simt/machine.h"
 #include "tests/simt/monitor/races.h"
@@ -28,9 +30,15 @@ class Monitor final : public Watcher {
  public:
   Monitor() { watcher = this; }
 
+  void begin_grid(bool starts_early) override {
+    being_written_ = std::exchange(written_, {});
+    if (!starts_early) being_written_.clear();
+  }
+
   void begin_block() override {
     races_.begin_block();
     awaited_.reset();
+    loads_constants_.reset();
     running_ = true;
   }
 
@@ -43,6 +51,9 @@ class Monitor final : public Watcher {
     kernel_costs.push_back(cost_);
     cost_ = {};
     races_.end_grid();
+    for (const auto& [first, span] : spans_) {
+      if (span.written) written_.insert(first);
+    }
     sites_.clear();
     spans_.clear();
     running_ = false;
@@ -61,6 +72,7 @@ class Monitor final : public Watcher {
 
   void pass_barrier() override { races_.pass_barrier(); }
   void add_shared(const void* first, size_t bytes) override { add_span(first, bytes, true); }
+  void begin_constant_loads() override { loads_constants_.set(position.thread.x); }
   void await_earlier_kernels() override { awaited_.set(position.thread.x); }
   void fence() override { races_.fence(); }
   void count_up(const void* counter) override { races_.count_up(counter); }
@@ -69,8 +81,10 @@ class Monitor final : public Watcher {
   void access(const void* site, const void* address, size_t bytes, bool writes) override {
     Span* const span = running_ ? span_of(address) : nullptr;
     if (span == nullptr) return;
-    if (!span->shared && !awaited_[position.thread.x])
+    if (!span->shared && !awaited_[position.thread.x] &&
+        (writes || !loads_constants_[position.thread.x] || being_written_.contains(span->first)))
       fail_at(site, "memory was used before await_earlier_kernels()");
+    span->written |= writes;
     const size_t offset = static_cast<const char*>(address) - span->first;
     for (size_t word = offset / kWordBytes; word * kWordBytes < offset + bytes; ++word) {
       Races::Word& history = span->word(word);
@@ -90,6 +104,7 @@ class Monitor final : public Watcher {
     size_t bytes;
     bool shared;
     std::vector<std::vector<Races::Word>> pages;
+    bool written = false;
 
     Races::Word& word(size_t index) {
       std::vector<Races::Word>& page = pages.at(index / kPageWords);
@@ -149,7 +164,9 @@ class Monitor final : public Watcher {
 
   bool running_ = false;
   Races races_;
-  std::bitset<1024> awaited_;
+  std::bitset<1024> awaited_, loads_constants_;
+  // Allocations, by this kernel and by the one before.
+  std::set<const void*> written_, being_written_;
   std::map<const void*, Span, std::greater<>> spans_;
   std::unordered_map<const void*, Site> sites_;
   std::vector<const void*> busy_sites_;

@@ -26,18 +26,20 @@ void Races::fence() {
 void Races::count_up(const void* counter) {
   Block& block = blocks_.back();
   block.counter = counter;
+  block.acquire = {};
   block.counting_thread = position.thread.x;
-  if (ordered_in_block(block.fence, now())) block.release = block.fence;
+  if (ordered_in_block(block.fence, now())) block.releases[counter] = block.fence;
 }
 
 bool Races::precedes(const Access& earlier, bool shared) const {
   if (earlier.block == 0) return true;
   if (earlier.block == now().block) return ordered_in_block(earlier, now());
-  const Block& theirs = blocks_[earlier.block];
+  if (shared) return true;  // Each block has its own shared memory.
   const Block& ours = blocks_.back();
-  // Each block has its own shared memory.
-  return shared || (theirs.counter == ours.counter && ordered_in_block(earlier, theirs.release) &&
-                    ordered_in_block(ours.acquire, now()));
+  const auto& releases = blocks_[earlier.block].releases;
+  const auto release = releases.find(ours.counter);
+  return release != releases.end() && ordered_in_block(earlier, release->second) &&
+         ordered_in_block(ours.acquire, now());
 }
 
 bool Races::collides(Word& word, bool writes, bool shared) const {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 namespace faf::simt {
@@ -31,8 +32,9 @@ class Races {
  private:
   struct Block {
     uint32_t epoch = 0;
-    Access fence, release, acquire;
-    const void* counter = nullptr;
+    Access fence, acquire;
+    std::map<const void*, Access> releases;  // By counter.
+    const void* counter = nullptr;           // The last one.
     uint32_t counting_thread = 0;
   };
 
