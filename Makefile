@@ -15,7 +15,8 @@ ifeq ($(origin NVCC),undefined)
   NVCC := $(shell for nvcc in $$(command -v nvcc) /usr/local/cuda/bin/nvcc; do \
     $$nvcc --help 2>/dev/null | grep -q 'c++20' && echo $$nvcc && break; done)
 endif
-CUDA_ARCHS ?= 75 80 90
+# Only Arm machines can be a Jetson Orin, which runs no other card's code.
+CUDA_ARCHS ?= 75 80 $(if $(filter aarch64,$(shell uname -m)),87) 90
 CXXFLAGS ?= -O2
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
