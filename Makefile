@@ -33,7 +33,7 @@ FLAGS = -std=c++20 -I. -Iruntime/include -Wall -Wextra -pthread -fPIC -fno-math-
 # -MMD would leave out the kernels' own headers, which are reached through one of Highway's.
 DEPENDENCIES := -MD -MP
 CORE_LIBS := -pthread -lhwy -lz
-TOOL_LIBS := -ljpeg -lstb -lminizip
+TOOL_LIBS := -ljpeg -lstb -lminizip -lpugixml
 # The PLUGINS (tools/io/plugin.h) lie beside a program, or else where it was built.
 FIND_PLUGINS = -Xlinker --disable-new-dtags -Xlinker -rpath='$$ORIGIN' -Xlinker -rpath="$(abspath $(BUILD))"
 LIBS = $(TOOL_LIBS) $(CORE_LIBS) $(FIND_PLUGINS)
@@ -84,7 +84,7 @@ clean:
 	rm -rf $(BUILD) gpu-bundle $(MODULE)
 
 # $(BUILD)/packages/NAME stands for the Debian packages in PACKAGES_NAME, or else those in FALLBACK_NAME.
-PACKAGES_core := g++ libhwy-dev libfmt-dev libjpeg-dev libstb-dev libminizip-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
+PACKAGES_core := g++ libhwy-dev libfmt-dev libjpeg-dev libstb-dev libminizip-dev libpugixml-dev zlib1g-dev nlohmann-json3-dev libcli11-dev
 .PRECIOUS: $(BUILD)/packages/%
 $(BUILD)/packages/%: FORCE
 	@mkdir -p $(@D)

@@ -62,6 +62,8 @@ void check_box(const Box& box, const ImageView& image) {
     if (!(std::abs(value) <= kMaxBoxCoordinate))
       refuse("must have finite numbers, of at most a million");
   }
+  if (std::min(box.w, box.h) > 0 && std::max({std::abs(box.x), std::abs(box.y), box.w, box.h}) <= 1)
+    refuse("seems to be in fractions of the frame; give it in pixels");
   if (box.w < 0.01F || box.h < 0.01F) refuse("has no area");
   if (box.x >= static_cast<float>(image.width) || box.y >= static_cast<float>(image.height) ||
       box.x + box.w <= 0 || box.y + box.h <= 0) {

@@ -40,7 +40,23 @@ bool has_full_exponent(std::span<const std::byte> bytes, Bits exponent) {
 // A file starts with the length of its header, and then that JSON object.
 constexpr size_t kOpeningBytes = sizeof(uint64_t) + 1;
 
+// Enough to tell what a failed download left in the file's place.
+constexpr size_t kTellingBytes = 64;
+
+void refuse_failed_download(std::span<const std::byte> file) {
+  if (file.empty()) refuse("cut short: the file is empty");
+  std::string_view text(reinterpret_cast<const char*>(file.data()),
+                        std::min(file.size(), kTellingBytes));
+  // A header's length has zeros in it.
+  if (text.find('\0') != std::string::npos) return;
+  text.remove_prefix(std::min(text.find_first_not_of("\xef\xbb\xbf \t\r\n"), text.size()));
+  if (text.starts_with('<')) refuse("it is a web page, as a failed download leaves; get it again");
+  if (text.starts_with("version https://git-lfs"))
+    refuse("it is a Git LFS pointer; `git lfs pull` gets the file itself");
+}
+
 uint64_t header_length(std::span<const std::byte> file, const char* foreign) {
+  refuse_failed_download(file);
   if (file.size() < kOpeningBytes) refuse("cut short, or {}", foreign);
   uint64_t length = 0;
   std::memcpy(&length, file.data(), sizeof length);
@@ -122,7 +138,7 @@ std::vector<std::byte> read_safetensors(const std::filesystem::path& path, int m
       refuse("it cannot be read");
     return bytes;
   };
-  header_length(first(std::min<uintmax_t>(size, kOpeningBytes)), foreign);
+  header_length(first(std::min<uintmax_t>(size, kTellingBytes)), foreign);
   return first(size);
 }
 

@@ -75,7 +75,8 @@ bool run(const std::string& input) {
   if (!rows || rows->empty()) return false;
   require(rows->front().mark != eval::ResultRow::Mark::kStart || rows->size() == lines->size(),
           "each line of a trajectory is a frame");
-  check_scores(*rows);
+  // A frame's number may stand for a million rows.
+  if (rows->size() < 1000) check_scores(*rows);
   return true;
 }
 

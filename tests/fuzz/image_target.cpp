@@ -72,6 +72,12 @@ std::vector<std::string> seeds() {
           png(8, 3, 1, chunk("PLTE", ramp(24)) + chunk("tRNS", ramp(2))),
           png(16, 0, 2, chunk("tRNS", ramp(2))),
           png(16, 6, 8, chunk("eXIf", exif(3))),
+          jpeg().erase(jpeg().size() - 2),
+          "P1 2 2 0110",
+          "P2 2 2 15 0 5 # note\n10 15",
+          "P3 2 2 1023 0 1 2 3 4 5 6 7 8 9 10 1023",
+          "P4 6 4\n" + ramp(kHeight),
+          "P5 6 4 31\n" + ramp(kPixels),
           "P6 6 4 255\n" + ramp(3 * kPixels),
           "P5\n# note\n6 4\n65535\n" + ramp(2 * kPixels),
           "BM" + little_endian({0, 0, 54, 40, kWidth, kHeight, 0x200001, 0, 0, 0, 0, 0, 0}) +

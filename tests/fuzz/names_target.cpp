@@ -15,7 +15,10 @@ std::vector<std::string> seeds() {
   return {"[search]\ncrop_side = 160 # smaller\nVoting: off\n; note\nsize-rate 0.5\n",
           "{\n\"proposals\": 4,\n'learning_rate': “1e-2”}\n",
           "img10.jpg\nimg2.JPG\nimg001.png\n.hidden.jpg\nnotes.txt\n",
-          "t_1.25.png\nt_1.50.png\nt_10.00.png\n", "3/8"};
+          "t_1.25.png\nt_1.50.png\nt_10.00.png\n",
+          "0.jpg\n0.25.jpg\n0.5.jpg\n",
+          "a1_8.png\na1_9.png\na1_11.png\n",
+          "3/8"};
 }
 
 bool run_config(std::span<const io::Line> lines) {
@@ -49,6 +52,8 @@ bool run_frame_order(std::span<const io::Line> lines) {
   require(order() == frames, "the order in which a folder lists its files does not matter");
   if (!frames) return false;
   require(io::order_frames(*frames) == *frames, "ordered frames stay as they are");
+  const std::optional<size_t> hole = io::first_hole(*frames);
+  require(!hole || (*hole > 0 && *hole < frames->size()), "a hole lies between two frames");
   return !frames->empty();
 }
 

@@ -11,17 +11,27 @@ namespace {
 
 std::vector<std::string> seeds() {
   using namespace std::string_literals;
-  return {"10,20,30,40\n11.5\t-2e1\t30\t40\r\n\n[1 2 3 4]\nNaN\n",
-          "\xef\xbb\xbfsep=;\nMy boxes\nframe;xmin;ymin;xmax;ymax\n0;1,5;2;30;40\n1;;;;\n",
-          "# cx,cy,width,height\n50,60,10,20\n#N/A,NA,null,None\n",
-          "10,20,40,20,40,30,10,30\nm5,6,4,3,1,2,2,3\n0\n",
-          "\xff\xfe"
-          "1\0,\0"
-          "2\0,\0"
-          "3\0,\0"
-          "4\0\n\0"s,
-          "a.mp4,1,2,3,4\n\"b, \"\"c\"\".mp4\",1,2,3,4,red car\n# note\nd e\t1\t2\t3\t4\n",
-          "Title\nlabel;Video;x;y;w;h\ncar;a.mp4;1,5;2;3;4\n;;;\npath,box\nb,\"1,2,3,4\"\n"};
+  return {
+      "10,20,30,40\n11.5\t-2e1\t30\t40\r\n\n[1 2 3 4]\nNaN\n",
+      "\xef\xbb\xbfsep=;\nMy boxes\nframe;xmin;ymin;xmax;ymax\n0;1,5;2;30;40\n1;;;;\n",
+      "# cx,cy,width,height\n50,60,10,20\n#N/A,NA,null,None\n",
+      "10,20,40,20,40,30,10,30\nm5,6,4,3,1,2,2,3\n0\n",
+      "\xff\xfe"
+      "1\0,\0"
+      "2\0,\0"
+      "3\0,\0"
+      "4\0\n\0"s,
+      "a.mp4,1,2,3,4\n\"b, \"\"c\"\".mp4\",1,2,3,4,red car\n# note\nd e,1,2,3,4\n",
+      "\tlabel\tframe\tx0\ty0\tx1\ty1\n\tred car\t2\t1,5\t2\t30\t40\n7\t\t1\t\t\t\t\n",
+      "file,time,x,y,w,h\na/10.jpg,0,1,2,3,4\na/2.jpg,1,1,2,3,4\n",
+      "frame,target,label,x,y,w,h,score,status\n0,0,'=a,1,2,3,4,1,lost\n0,1,,1,2,3,4,1,tracked\n",
+      "1,2,3,4\t5,6,7,8\n",
+      "x,y,w,h\n1,2,3,4\n,,,\n5,6,7,8\n",
+      "1,1,10,20,30,40,1,-1,-1,-1\n4,1,10,20,30,40,0.5,-1,-1,-1\n",
+      R"({"frame":0,"target":0,"box":[1,2,3,4],"status":"lost","time":0.5})",
+      R"(<annotations><track id="0"><box frame="0" xtl="1" ytl="2" xbr="5" ybr="6" outside="0"/>
+<box frame="1" outside="1"/></track></annotations>)",
+      "Title\nlabel;Video;x;y;w;h\ncar;a.mp4;1,5;2;3;4\n;;;\npath,box\nb,\"1,2,3,4\"\n"};
 }
 
 bool same(float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); }
@@ -48,10 +58,26 @@ void check_line(const std::string& line) {
     require(same(io::parse_box(io::to_text(*box)), *box), "a box reads back");
 }
 
+void check_table(const io::BoxTable& table) {
+  require(!table.rows.empty(), "a target has a row");
+  require(std::ranges::adjacent_find(table.rows, std::greater_equal(), &io::BoxRow::frame) ==
+              table.rows.end(),
+          "frames rise");
+  // Each frame that a number skips costs a row.
+  if (table.rows.back().frame > 1000) return;
+  const auto has_area = [](const io::BoxRow& row) { return row.region.has_area(); };
+  for (const size_t frames : {size_t{0}, table.rows.size() + table.empty_rows.size()}) {
+    const auto rows = attempt([&] { return table.each_frame(frames); });
+    require(!rows || std::ranges::count_if(*rows, has_area) ==
+                         std::ranges::count_if(table.rows, has_area),
+            "filling in frames neither adds nor drops a box");
+  }
+}
+
 bool run_box_file(std::span<const io::Line> lines) {
-  const auto regions = attempt([&] { return io::parse_regions(lines); });
-  if (regions) require(regions->size() <= lines.size(), "a line gives at most one box");
-  return regions && !regions->empty();
+  const auto tables = attempt([&] { return io::parse_box_tables(lines); });
+  if (tables) std::ranges::for_each(*tables, check_table);
+  return tables && !tables->empty();
 }
 
 bool run_batch_list(std::span<const io::Line> lines) {

@@ -53,13 +53,71 @@ def test_an_absent_row_keeps_its_place_but_cannot_start(clip, absent):
     assert "row 3: the target is absent" in refusal(FAFTRACK, "track", clip, "--first=2")
 
 
-def test_our_own_csv_is_a_box_file(clip, clean, tmp_path):
-    track(clip, "--format=csv", "--label", 'a; "b", 1 2', "--out", tmp_path / "boxes.csv")
-    assert track(clip / "img", "--truth", tmp_path / "boxes.csv") == clean
-    track(clip, "--format=csv", "--reverse", "--out", tmp_path / "boxes.csv")
-    assert "boxes.csv: line 3: frame '10' is not the next" in refusal(
-        FAFTRACK, "track", clip, "--truth", tmp_path / "boxes.csv"
-    )
+@pytest.mark.parametrize("form", ["csv", "jsonl", "mot", "cvat"])
+def test_our_own_results_are_box_files(clip, tmp_path, form):
+    flags = clip / "img", "--model=histogram"
+    out = "--format", form, "--label", 'a; "b", 1 2', "--out", tmp_path / "boxes"
+    track(*flags, "--box=120,80,64,48", "--reverse", *out)
+    start = track(*flags, "--truth", tmp_path / "boxes", "--first=11")
+    assert start == "120,80,64,48\n"
+
+
+def test_a_row_that_names_its_image_belongs_to_it(clip, tmp_path):
+    (tmp_path / "one.csv").write_text("file,x,y,w,h\nimg\\10.jpg,1,2,30,40")
+    flags = clip / "img", "--truth", tmp_path / "one.csv"
+    assert "--first 9 starts on its next box" in refusal(FAFTRACK, "track", *flags)
+    assert track(*flags, "--first=9", "--last=9") == "1,2,30,40\n"
+
+
+@pytest.mark.parametrize(
+    "flags", [["--label=", "--reverse"], ["--label", "--reverse"], ["--out=", "other.txt"]]
+)
+def test_a_flag_without_its_value_takes_no_other(clip, flags):
+    assert f"{flags[0]} has no value" in refusal(FAFTRACK, "track", clip, *flags)
+
+
+def test_text_may_come_from_a_pipe(clip):
+    command = FAFTRACK, "track", clip / "img", "--truth=/dev/stdin", "--last=0"
+    assert run(*command, input="x;y;w;h\n1,5;2;30;40").stdout == "1.5,2,30,40\n"
+    printed = run(FAFTRACK, "parameters", "--config=/dev/stdin", input="size_rate = 0.125").stdout
+    assert "size_rate = 0.125\n" in printed
+
+
+@pytest.mark.parametrize("box", ["0.6,0.4,0.07,0.2", "0,0,1,1", ".1,.1,.5,.1,.5,.5,.1,.5"])
+def test_a_box_in_fractions_is_refused(clip, tmp_path, box):
+    assert "give it in pixels" in refusal(FAFTRACK, "track", clip, "--box", box)
+    (tmp_path / "list.csv").write_text(f'"{clip}",{box}')
+    message = refusal(FAFTRACK, "batch", tmp_path / "list.csv", "--out", tmp_path / "out")
+    assert "line 1: the box" in message and "give it in pixels" in message
+
+
+@pytest.mark.parametrize(
+    "column", ["start_time", "Time (s)", "timestamp_ms", "t", "Frame #", "end"]
+)
+def test_a_list_cannot_say_when_a_target_starts(tmp_path, column):
+    (tmp_path / "list.csv").write_text(f"video,{column},x,y,w,h\na.mp4,8,1,2,30,40")
+    message = refusal(FAFTRACK, "batch", tmp_path / "list.csv", "--out", tmp_path / "out")
+    assert "a list cannot have the column" in message
+
+
+def test_an_empty_first_cell_shifts_nothing_in_a_list(clip, tmp_path):
+    text = f"label\tvideo\tx\ty\tw\th\tframe_width\n\t{clip}\t1,5\t2\t30\t40\t640"
+    (tmp_path / "list.tsv").write_text(text)
+    run(FAFTRACK, "batch", tmp_path / "list.tsv", "--out", tmp_path / "out", "--last=0")
+    assert [path.read_text() for path in tmp_path.glob("out/*.txt")] == ["1.5,2,30,40\n"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "the file is empty"),
+        ("\ufeff\n<!DOCTYPE html><p>Sign in", "it is a web page"),
+        ("version https://git-lfs.github.com/spec/v1\n", "it is a Git LFS pointer"),
+    ],
+)
+def test_a_failed_download_is_named(tmp_path, content, cause):
+    (tmp_path / "model").write_text(content)
+    assert cause in refusal(FAFTRACK, "parameters", "--model", tmp_path / "model")
 
 
 def test_a_bad_row_is_named(clip):

@@ -1,5 +1,6 @@
 """Folders of images as people really have them."""
 
+import io
 import struct
 
 import cv2
@@ -53,12 +54,75 @@ def test_exif_orientation_is_applied(clip):
     assert overlaps(parse_boxes(track(turned)), parse_boxes(track(upright))).min() > 0.9
 
 
-def test_names_and_files_that_could_be_misread_are_refused(tmp_path):
-    for name in ("t0.25", "t0.5"):
-        cv2.imwrite(str(tmp_path / f"{name}.pgm"), np.zeros((9, 9), np.uint16))
-    assert "has decimals" in refusal(FAFTRACK, "track", tmp_path, "--box=1,1,4,4")
-    (tmp_path / "t0.5.pgm").rename(tmp_path / "t0.50.pgm")
-    assert len(track(tmp_path, "--box=1,1,4,4").split()) == 2
+def test_names_that_are_times_track_in_their_order(clip, clean):
+    for path in [*(clip / "img").iterdir()]:
+        path.rename(path.with_stem(f"t{int(path.stem) / 8:g}"))
+    assert track(clip) == clean
+
+
+def test_a_hole_in_the_numbers_is_named(clip, clean):
+    for number in range(12, 4, -1):
+        (clip / f"img/{number}.jpg").rename(clip / f"img/{number + 1}.jpg")
+    flags = clip / "img", "--box", clean.split()[0]
+    assert "6.jpg: frames are missing between 4.jpg and it" in refusal(FAFTRACK, "track", *flags)
+    assert track(*flags, "--accept-damage") == clean
+    assert track(*flags, "--last=3").split() == clean.split()[:4]
+
+
+@pytest.mark.parametrize(
+    ("form", "white"), [(1, 1), (2, 15), (3, 255), (4, 1), (5, 15), (5, 1020), (6, 85)]
+)
+def test_a_pnm_tracks_as_its_png_does(tmp_path, form, white):
+    levels = min(white, 255)
+    shape = (12, 18, 3) if form % 3 == 0 else (12, 18)
+    coarse = np.random.default_rng(1).integers(0, levels + 1, shape).astype(np.uint8)
+    scene = cv2.resize(coarse, (90, 60))
+    for name in ("pnm", "png"):
+        (tmp_path / name).mkdir()
+    for number in range(3):
+        pixels = scene[:, 2 * number : 2 * number + 75]
+        Image.fromarray(pixels * (255 // levels)).save(tmp_path / f"png/{number}.png")
+        values = 1 - pixels if white == 1 else pixels.astype(int) * (white // levels)
+        if form <= 3:
+            data = " ".join(map(str, values.ravel())).encode()
+        elif form == 4:
+            data = np.packbits(values, 1).tobytes()
+        else:
+            data = values.astype(">u2" if white > 255 else "u1").tobytes()
+        header = f"P{form}\n# a note\n75 60\n" + (f"{white}\n" if white > 1 else "")
+        (tmp_path / f"pnm/{number}.pnm").write_bytes(header.encode() + data)
+    flags = "--box=25,20,24,20", "--model=histogram", "--format=csv"
+    assert track(tmp_path / "pnm", *flags) == track(tmp_path / "png", *flags)
+
+
+def small_jpeg(**options):
+    pixels = np.random.default_rng(1).integers(0, 256, (48, 64, 3), np.uint8)
+    Image.fromarray(pixels).save(encoded := io.BytesIO(), "JPEG", **options)
+    return encoded.getvalue()
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_needs_its_pixels_but_no_end_marker(tmp_path, options):
+    whole, flags = small_jpeg(**options), ("--box=9,9,20,20", "--model=histogram", "--format=csv")
+    for name in ("1.jpg", "2.jpg"):
+        (tmp_path / name).write_bytes(whole)
+    expected = track(tmp_path, *flags)
+    (tmp_path / "2.jpg").write_bytes(whole[:-2])
+    assert track(tmp_path, *flags) == expected
+    last_part = max(whole.rindex(b"\xff\xda"), whole.rfind(b"\xff\xd1"))
+    for end in (-4, last_part):
+        (tmp_path / "2.jpg").write_bytes(whole[:end])
+        assert "2.jpg: the file is cut short" in refusal(FAFTRACK, "track", tmp_path, *flags)
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_stray_bytes_are_damage_only_before_a_restart_marker(tmp_path, count):
+    whole, flags = small_jpeg(restart_marker_rows=1), ("--box=9,9,20,20", "--model=histogram")
+    for marker in (b"\xff\xdb", b"\xff\xd9"):
+        (tmp_path / "1.jpg").write_bytes(whole.replace(marker, b"U" * count + marker, 1))
+        assert track(tmp_path, *flags) == "9,9,20,20\n"
+    (tmp_path / "1.jpg").write_bytes(whole.replace(b"\xff\xd1", b"U" * count + b"\xff\xd1"))
+    assert "1.jpg: the image is damaged" in refusal(FAFTRACK, "track", tmp_path, *flags)
 
 
 def test_grey_progressive_jpegs_track(clip):

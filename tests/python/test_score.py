@@ -1,5 +1,6 @@
 """`faftrack score`: each benchmark's rules, each toolkit's files, and the report."""
 
+import json
 import os
 import re
 import shutil
@@ -11,9 +12,11 @@ import pytest
 from pytest import approx
 
 from made_up import (
+    QUICK,
     SIZE,
     ask_toolkits,
     got10k_labels,
+    otb_sequence,
     score,
     truth,
     write,
@@ -261,12 +264,47 @@ def test_bad_results_are_refused(folder, name, text, cause):
     assert re.search(cause, refusal(FAFTRACK, "score", folder / "truth", folder / "all"))
 
 
+def test_every_format_of_track_gets_the_same_score(tmp_path):
+    sequence = otb_sequence(tmp_path / "data/card")
+    names = {"txt": "txt", "jsonl": "jsonl", "csv": "csv", "mot": "mot.txt", "cvat": "xml"}
+    for form, ending in names.items():
+        out = tmp_path / form / f"card.{ending}"
+        run(FAFTRACK, "track", sequence, *QUICK, "--format", form, "--out", out)
+    scores = score(tmp_path / "data", *(tmp_path / form for form in names))
+    assert scores[0]["ao"] > 0.7
+    assert [ours["ao"] for ours in scores] == approx([scores[0]["ao"]] * 5, abs=1e-5)
+    assert [ours["false_tracked"] for ours in scores] == [None, 0, 0, None, None]
+    rows = (tmp_path / "jsonl/card.jsonl").read_text().splitlines(keepends=True)
+    piped = FAFTRACK, "score", sequence, "/dev/stdin", "--json"
+    assert json.loads(run(*piped, input="".join(rows)).stdout)[0]["ao"] == scores[0]["ao"]
+    assert "frame 2 but not frame 1" in run(*piped, input="".join(rows[::2]), check=False).stderr
+
+
+def test_omitted_and_empty_rows_keep_their_frames(tmp_path):
+    box = "10,10,100,50"
+    write(tmp_path / "truth.csv", f"x,y,w,h\n{box}\n{box}\n,,,\n{box}\n{box}\n")
+    write(tmp_path / "mot.txt", f"1,1,{box},1,-1,-1,-1\n4,1,{box},1,-1,-1,-1\n")
+    write(tmp_path / "pandas.csv", f"x,y,w,h\n{box}\n,,,\n,,,\n{box}\n,,,\n")
+    write(tmp_path / "whole.txt", f"{box}\n" * 5)
+    for true, found, expected in [
+        ("truth.csv", "whole.txt", [1, 1, 0, 1, 1]),
+        ("whole.txt", "mot.txt", [1, 0, 0, 1, 0]),
+        ("whole.txt", "pandas.csv", [1, 0, 0, 1, 0]),
+    ]:
+        (ours,) = score(tmp_path / true, tmp_path / found, "--overlaps")
+        assert [it["overlaps"] for it in ours["by_sequence"].values()] == [[expected]]
+
+
 @pytest.mark.parametrize(
     ("name", "true", "found"),
     [
         ("Tiger1", truth(354), truth(354)[5:]),
         ("Tiger1", truth(354)[5:], truth(354)),
         ("monkey-17", truth(8), truth(12)),
+        ("paddle-1", truth(2703), truth(2500)),
+        ("paddle-1", truth(2703), truth(2500) + [[1, 1, 2, 2]] * 203),
+        ("paddle-1", truth(2500), truth(2703)),
+        ("paddle-10", truth(2011), truth(2421)),
         ("Board", [*truth(8), [0, 0, 0, 0]], truth(8)),
     ],
 )

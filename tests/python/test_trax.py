@@ -1,5 +1,6 @@
 """`faftrack trax`, driven by the VOT toolkit and by hand."""
 
+import io
 import json
 import os
 import re
@@ -10,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
+import made_up
 from support import FAFTRACK, ROOT, TOOLKITS, excerpt, parse_boxes, rows_of, run
 
 FRAMES = 6
@@ -120,6 +123,16 @@ def test_targets_that_join_later_each_follow_their_own_path(clip):
     assert np.array_equal(last, alone)
 
 
+def test_a_target_is_followed_through_a_change_of_size(tmp_path):
+    for number, size in enumerate([(160, 120), (100, 80), (320, 200), (160, 120)]):
+        image = Image.new("RGB", size, "grey")
+        image.paste(Image.open(io.BytesIO(made_up.frame(20 + 3 * number))))
+        image.save(tmp_path / f"{number + 1}.jpg")
+    done = talk("@@TRAX:initialize 20,30,32,24", *(frame(tmp_path, i) for i in range(4)))
+    expected = [[20 + 3 * number, 30, 32, 24] for number in range(4)]
+    assert np.abs(states(done.stdout)[:, :4] - expected).max() < 5
+
+
 def test_other_descriptors_any_path_and_any_polygon(clip, tmp_path):
     image = tmp_path / 'a\n"b" \\n=%20é.jpg'
     shutil.copyfile(clip / "1.jpg", image)
@@ -144,13 +157,13 @@ def test_other_descriptors_any_path_and_any_polygon(clip, tmp_path):
         (["@@TRAX:initialize CLIP/1.jpg 1,2,0,0"], "no area"),
         (["@@TRAX:initialize CLIP/1.jpg 900,2,9,9"], "outside"),
         ([f"@@TRAX:initialize CLIP/none.jpg {BOX}"], "none.jpg: No such file"),
-        ([f"@@TRAX:initialize CLIP/1.jpg {BOX}", "@@TRAX:frame small.pgm"], "2 x 2"),
+        ([f"@@TRAX:initialize CLIP/1.jpg {BOX}", "@@TRAX:frame small.pgm"], "1 x 4"),
         ([f"@@TRAX:initialize {BOX}"] * 1025, "1024 targets"),
         (["x" * (2**24 + 1)], "limit of 16 MB"),
     ],
 )
 def test_bad_input_ends_with_quit_and_its_cause(clip, tmp_path, lines, cause):
-    (tmp_path / "small.pgm").write_text("P5 2 2 255\nabcd")
+    (tmp_path / "small.pgm").write_text("P5 1 4 255\nabcd")
     done = talk(*(line.replace("CLIP", str(clip)) for line in lines), check=False, cwd=tmp_path)
     assert done.returncode == 1
     assert re.fullmatch(f'@@TRAX:quit "trax.reason=.*{cause}.*"', done.stdout.splitlines()[-1])

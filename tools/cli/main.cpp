@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "tools/cli/commands.h"
+#include "tools/cli/flag_values.h"
 #include "tools/cli/tracker_flags.h"
 #include "tools/io/fields.h"
 #include "tools/io/interrupt.h"
@@ -48,6 +49,7 @@ int run(int argc, char** argv) {
   app.footer(R"(Examples:
   faftrack track clip.mp4 --box 120,80,64,48 --out boxes.txt --render preview.mp4
   faftrack track --help)");
+  check_flag_values(app, {argv + 1, argv + argc});
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

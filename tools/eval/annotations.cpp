@@ -1,8 +1,8 @@
 #include "tools/eval/annotations.h"
 
 #include <cstring>
-#include <nlohmann/json.hpp>
 
+#include "tools/io/box_exports.h"
 #include "tools/io/box_file.h"
 #include "tools/io/wording.h"
 
@@ -55,30 +55,6 @@ class Unpacker {
   std::string_view rest_;
 };
 
-Status parse_status(std::string_view word) {
-  for (const Status status : {Status::kTracked, Status::kUncertain, Status::kLost}) {
-    if (word == to_string(status)) return status;
-  }
-  throw io::bad_input("{} is not tracked, uncertain or lost", io::excerpt(word));
-}
-
-void add_trial_row(TrialRows& trial, const std::string& text) {
-  try {
-    const nlohmann::json row = nlohmann::json::parse(text);
-    const auto box = row.at("box").get<std::vector<double>>();
-    if (box.size() == 4 && row.at("frame").is_number_unsigned()) {
-      ResultRow result = {ResultRow::Mark::kBox, {box[0], box[1], box[2], box[3]}};
-      if (row.contains("status")) result.status = parse_status(row["status"].get<std::string>());
-      trial.frames.push_back(row["frame"].get<size_t>());
-      trial.rows.push_back(result);
-      return;
-    }
-  } catch (const nlohmann::json::exception&) {
-    // Its message would only name a type.
-  }
-  throw io::bad_input("{} is not JSON with a frame and a box", io::excerpt(text));
-}
-
 }  // namespace
 
 std::vector<double> parse_numbers(std::span<const io::Line> lines) {
@@ -105,11 +81,11 @@ std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines) {
   return regions;
 }
 
-std::vector<ResultRow> parse_results(std::span<const io::Line> lines) {
+std::vector<ResultRow> parse_results(std::span<const io::Line> lines, size_t frames) {
   std::vector<ResultRow> rows;
   if (lines.empty() || io::parse_number(lines[0].text) != 1) {
-    for (io::Region& region : io::parse_regions(lines))
-      rows.push_back({ResultRow::Mark::kBox, std::move(region)});
+    for (io::BoxRow& row : io::parse_box_table(lines).each_frame(frames))
+      rows.push_back({ResultRow::Mark::kBox, std::move(row.region), row.status});
     return rows;
   }
   io::for_each_line(lines, [&](const io::Line& line) {
@@ -132,9 +108,9 @@ std::vector<io::Line> unpack_trajectory(std::string_view bytes) {
   return lines;
 }
 
-std::vector<ResultRow> read_results(const std::filesystem::path& path) {
-  if (path.extension() != ".bin") return io::parse_file(path, parse_results);
+std::vector<ResultRow> read_results(const std::filesystem::path& path, size_t frames) {
   return io::naming(path, [&] {
+    if (path.extension() != ".bin") return parse_results(io::read_lines(path), frames);
     return parse_results(unpack_trajectory(io::read_file(path, kMaxTrajectoryBytes)));
   });
 }
@@ -146,7 +122,7 @@ std::filesystem::path status_path(std::filesystem::path results) {
 std::vector<Status> parse_statuses(std::span<const io::Line> lines) {
   std::vector<Status> statuses;
   io::for_each_line(lines,
-                    [&](const io::Line& line) { statuses.push_back(parse_status(line.text)); });
+                    [&](const io::Line& line) { statuses.push_back(io::parse_status(line.text)); });
   return statuses;
 }
 
@@ -154,7 +130,9 @@ TrialRows parse_trial(std::span<const io::Line> lines) {
   if (lines.empty()) throw std::invalid_argument("it has 0 rows");
   TrialRows trial;
   io::for_each_line(lines, [&](const io::Line& line) {
-    add_trial_row(trial, line.text);
+    const io::BoxRow row = io::parse_json_row(line.text).row;
+    trial.frames.push_back(row.frame);
+    trial.rows.push_back({ResultRow::Mark::kBox, row.region, row.status});
     const std::vector<size_t>& frames = trial.frames;
     if (frames.size() < 2) return;
     const size_t before = frames[frames.size() - 2];

@@ -216,7 +216,7 @@ void search(const fs::path& folder, int depth, Findings& findings) {
 }  // namespace
 
 Findings find_sequences(const fs::path& root) {
-  if (fs::is_regular_file(root) && root.extension() != ".zip")
+  if (!fs::is_directory(root) && root.extension() != ".zip")
     return {{{Benchmark::kPlain, "", root.stem(), root, "", ""}}, {}};
   Findings findings;
   search(root, 0, findings);

@@ -6,6 +6,19 @@
 namespace faf::eval {
 namespace {
 
+// Those of `faftrack track`. Of a sequence's files, the one that comes first here is scored.
+constexpr std::string_view kEndings[] = {".txt", ".jsonl", ".csv", ".mot.txt", ".xml"};
+
+std::string name_of(const fs::path& file) {
+  return file.stem().extension() == ".mot" ? file.stem().stem() : file.stem();
+}
+
+// Past the last ending if it has none of them.
+size_t format_rank(const fs::path& file) {
+  const std::string ending = io::lower_case(file.filename().string().substr(name_of(file).size()));
+  return std::ranges::find(kEndings, ending) - std::begin(kEndings);
+}
+
 class Finder {
  public:
   explicit Finder(const Dataset& dataset) : benchmark_(dataset.benchmark) {
@@ -42,13 +55,16 @@ class Finder {
 
   // OTB's Basketball and TC-128's tpl_Basketball may be side by side.
   std::vector<fs::path> own_files(const Listing& listing) const {
-    std::vector<fs::path> files = listing.files_ending(".txt");
+    std::vector<fs::path> files = listing.files;
+    std::erase_if(files,
+                  [](const fs::path& file) { return format_rank(file) == std::size(kEndings); });
+    std::ranges::stable_sort(files, {}, format_rank);
     if (benchmark_ == Benchmark::kPlain) return files;
     const auto prefix = [](const fs::path& file) { return prefix_of(file.filename().native()); };
     const std::string_view own = info(benchmark_).prefix;
     const std::string_view wanted = std::ranges::count(files, own, prefix) > 0 ? own : "";
     std::erase_if(files, [&](const fs::path& file) {
-      return prefix(file) != wanted && (prefix(file).empty() || !names_.contains(file.stem()));
+      return prefix(file) != wanted && (prefix(file).empty() || !names_.contains(name_of(file)));
     });
     return files;
   }
@@ -65,9 +81,12 @@ class Finder {
   std::vector<Run> runs_in(const fs::path& folder, const Listing& listing) const {
     static const std::regex numbered(R"((.*)_(\d{3})\.(txt|bin))");
     std::map<std::string, Run> by_number;
+    std::map<std::string, size_t> ranks;
     for (const fs::path& file : own_files(listing)) {
-      const std::string name = sequence_named(file.stem());
-      if (!name.empty()) add(by_number[""], name, file);
+      const std::string name = sequence_named(name_of(file));
+      if (name.empty()) continue;
+      const size_t best = ranks.emplace(name, format_rank(file)).first->second;
+      if (format_rank(file) == best) add(by_number[""], name, file);
     }
     for (const fs::path& child : listing.folders) {
       const std::string name = sequence_named(child.filename());
@@ -105,7 +124,7 @@ std::string without_run_number(const fs::path& folder) {
 
 Results find_results(const fs::path& path, const Dataset& dataset) {
   const std::vector<Sequence>& sequences = dataset.sequences;
-  if (fs::is_regular_file(path) && sequences.size() == 1)
+  if (fs::exists(path) && !fs::is_directory(path) && sequences.size() == 1)
     return {path.stem(), path, {{path.parent_path(), "", {{sequences[0].name, path}}}}};
   if (!fs::is_directory(path)) throw io::file_error(path, "there is no such folder");
   Results results = {folder_name(path), path, Finder(dataset).search(path, 0)};

@@ -63,7 +63,8 @@ Rules rules_for(const Dataset& dataset, std::span<const Run> runs) {
 // The known cases in which toolkits disagree on a sequence's length.
 void fit(std::vector<ResultRow>& rows, Truth& truth, const Sequence& sequence) {
   truth.fit(sequence, rows.size());
-  const size_t true_rows = truth.regions.size();
+  const size_t true_rows = scored_length(sequence.name, truth.regions.size());
+  truth.regions.resize(true_rows);
   if (rows.size() == true_rows + late_start(sequence, rows.size()))
     rows.erase(rows.begin(), rows.end() - static_cast<ptrdiff_t>(true_rows));
   const bool lacks_unlabelled_end = rows.size() + 1 == true_rows &&
@@ -71,7 +72,7 @@ void fit(std::vector<ResultRow>& rows, Truth& truth, const Sequence& sequence) {
                                     (sequence.name == "Board" || sequence.name == "Twinnings");
   const bool known_surplus = sequence.layout == Benchmark::kNfs
                                  ? rows.size() == true_rows + 1
-                                 : rows.size() > true_rows && sequence.name == "monkey-17";
+                                 : rows.size() > true_rows && has_surplus_results(sequence.name);
   if (lacks_unlabelled_end || known_surplus) rows.resize(true_rows);
 }
 
@@ -86,7 +87,7 @@ void add_statuses(std::vector<ResultRow>& rows, const fs::path& path) {
 
 Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Size frame,
                  const Rules& rules) {
-  std::vector<ResultRow> rows = read_results(path);
+  std::vector<ResultRow> rows = read_results(path, truth.regions.size());
   if (rows.empty()) throw io::file_error(path, "it has 0 rows");
   add_statuses(rows, status_path(path));
   fit(rows, truth, sequence);

@@ -1,6 +1,7 @@
 #include "tools/eval/sequence.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/eval/annotations.h"
 #include "tools/eval/zip.h"
@@ -90,6 +91,7 @@ void drop_front(auto& values, size_t count) {
 }  // namespace
 
 void Truth::fit(const Sequence& sequence, size_t count) {
+  io::restore_empty_rows(regions, std::exchange(empty_rows, {}), count, io::kAbsent);
   if (sequence.layout == Benchmark::kNfs) {
     const size_t eighth = (regions.size() + 7) / 8;
     if (sequence.subset == "30" && regions.size() > count + 1 && eighth <= count + 1 &&
@@ -108,7 +110,11 @@ Truth read_truth(const Sequence& sequence) {
   const fs::path& path = sequence.truth;
   const bool corners = sequence.layout == Benchmark::kNfs && !sequence.home.empty();
   Truth truth;
-  truth.regions = io::parse_file(path, corners ? parse_nfs_truth : io::parse_regions);
+  io::parse_file(path, [&](std::span<const io::Line> lines) {
+    const io::BoxTable table = corners ? io::BoxTable() : io::parse_box_table(lines);
+    truth.regions = corners ? parse_nfs_truth(lines) : io::regions_of(table.each_frame());
+    truth.empty_rows = table.empty_rows;
+  });
   if (truth.regions.empty()) throw io::file_error(path, "it has no boxes");
   truth.hidden.resize(truth.regions.size());
   if (sequence.layout == Benchmark::kGot10k && truth.regions.size() > 1)

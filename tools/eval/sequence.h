@@ -23,6 +23,7 @@ struct Sequence {
 struct Truth {
   std::vector<io::Region> regions;  // A test split has only the first.
   std::vector<bool> hidden;         // For each region: the benchmark marks the target as not seen.
+  std::vector<size_t> empty_rows = {};  // See io::restore_empty_rows.
 
   bool is_absent(size_t row) const { return hidden[row] || !regions[row].has_area(); }
   // Takes the rows that this many frames, or rows of results, are known to stand for.

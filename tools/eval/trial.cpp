@@ -27,7 +27,11 @@ bool in_view(const io::Region& truth, const io::Frame& frame) {
 Trial run_trial(Clip clip, const io::FrameRange& range, RowFormat format, const track::Setup& setup,
                 const std::function<void()>& on_frame) {
   Tracker tracker(setup.model, setup.options);
-  const auto frames = io::open_images(std::move(clip.frames), tracker, {range});
+  // The benchmarks' toolkits pass on each frame as it is, and some of GOT-10k's change size.
+  clip.frames.may_change_size = true;
+  // A row of truth for each frame shows that none is missing.
+  const io::Reading reading = {.range = range, .accept_damage = clip.truth.regions.size() > 1};
+  const auto frames = io::open_images(std::move(clip.frames), tracker, reading);
   Trial trial;
   const auto follow = [&](const io::Frame& frame) -> Result {
     if (!tracker.targets().empty()) return tracker.track(frame.for_tracker, frames->meanwhile())[0];

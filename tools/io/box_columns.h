@@ -12,6 +12,10 @@ namespace faf::io {
 // "Box X (px)" gives "x".
 std::string plain_name(const std::string& heading);
 
+// Whether a column of this plain name says when a box holds.
+bool names_frame(const std::string& name);
+bool names_time(const std::string& name);
+
 struct BoxColumns {
   // Empty unless the headings name an upright box: as two corners, as a corner and a size, or as a
   // centre and a size.

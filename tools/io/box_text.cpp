@@ -61,6 +61,19 @@ std::optional<double> number_or_missing(std::string_view field) {
 
 bool Region::has_area() const { return w > 0 && h > 0 && std::isfinite(x + y + w + h); }
 
+bool Region::is_in_fractions() const {
+  const auto is_small = [](double value) { return std::abs(value) <= 1; };
+  return has_area() &&
+         std::ranges::all_of(corners.empty() ? std::vector{x, y, w, h} : corners, is_small);
+}
+
+void Region::require_pixels() const {
+  if (!is_in_fractions()) return;
+  throw bad_input(
+      "the box {:g},{:g},{:g},{:g} seems to be in fractions of the frame; give it in pixels", x, y,
+      w, h);
+}
+
 Box Region::box() const {
   return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(w),
           static_cast<float>(h)};
@@ -82,15 +95,15 @@ Region parse_region(std::span<const std::string> fields) {
 }
 
 Region parse_region(std::string_view text) {
-  // As Python and MATLAB print a list.
-  text = trimmed(text);
-  if ((text.starts_with('[') && text.ends_with(']')) ||
-      (text.starts_with('(') && text.ends_with(')')))
-    text = text.substr(1, text.size() - 2);
-  return parse_region(split_fields(text));
+  return parse_region(split_fields(without_brackets(text)));
 }
 
-Box parse_box(std::string_view text) { return parse_region(text).box(); }
+Box parse_box(std::string_view text) {
+  const Region region = parse_region(text);
+  // The tracker would refuse an upright one, but this has gained a pixel.
+  if (!region.corners.empty()) region.require_pixels();
+  return region.box();
+}
 
 std::string to_text(const Box& box) {
   return to_text(box.x) + ',' + to_text(box.y) + ',' + to_text(box.w) + ',' + to_text(box.h);

@@ -32,6 +32,10 @@ struct Region {
 
   // False for the rows that mark an absent target: NaN, zeros or -1.
   bool has_area() const;
+  // Of the frame, as YOLO's labels are.
+  bool is_in_fractions() const;
+  // Throws std::invalid_argument if it is.
+  void require_pixels() const;
   Box box() const;
 };
 

@@ -11,11 +11,6 @@ namespace {
 
 // Removes it from the front of the text.
 std::string take_field(std::string_view& text, std::string_view separators) {
-  if (!text.starts_with('"')) {
-    const std::string_view field = text.substr(0, text.find_first_of(separators));
-    text.remove_prefix(field.size());
-    return std::string(trimmed(field));
-  }
   std::string field;
   while (text.starts_with('"')) {
     const size_t end = text.find('"', 1);
@@ -24,19 +19,28 @@ std::string take_field(std::string_view& text, std::string_view separators) {
     text.remove_prefix(end + 1);
     if (text.starts_with('"')) field += '"';
   }
-  return field;
+  // What follows a closing quote is in the same cell.
+  const std::string_view rest = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(rest.size());
+  return field.append(rest.substr(0, rest.find_last_not_of(kBlanks) + 1));
 }
 
-// The first of these outside quotes parts the whole line.
-char separator_of(std::string_view line) {
-  for (const char separator : {';', ','}) {
-    bool quoted = false;
-    for (const char c : line) {
-      if (c == '"') quoted = !quoted;
-      if (c == separator && !quoted) return separator;
-    }
-  }
-  return ' ';
+bool has_unquoted(std::string_view line, char separator) {
+  bool quoted = false;
+  return std::ranges::any_of(line, [&](char c) {
+    if (c == '"') quoted = !quoted;
+    return c == separator && !quoted;
+  });
+}
+
+// Semicolons are the mark of a locale with decimal commas. Between tabs, 1,234 could as well be
+// over a thousand, and stays as it is.
+void point_decimals(std::string& field, char separator) {
+  const size_t comma = field.find(',');
+  if (comma == std::string::npos || (separator == '\t' && comma + 4 == field.size())) return;
+  std::string pointed = field;
+  pointed[comma] = '.';
+  if (parse_number(pointed)) field = pointed;
 }
 
 bool is_two_numbers(std::string_view field) {
@@ -53,6 +57,17 @@ bool is_two_numbers(std::string_view field) {
 
 bool holds_no_cells(std::string_view line) {
   return line.starts_with("sep=") || line.find_first_not_of(",;\" \t") == std::string::npos;
+}
+
+char separator_of(std::string_view line) {
+  if (has_unquoted(line, ';')) return ';';
+  // Tabs may also only line up numbers that commas or spaces part.
+  const std::vector<std::string> cells = fields_or_none(line, '\t');
+  const auto is_several = [](const std::string& cell) {
+    return is_two_numbers(cell) || cell.find(',') != std::string::npos;
+  };
+  if (cells.size() > 3 && std::ranges::none_of(cells, is_several)) return '\t';
+  return has_unquoted(line, ',') ? ',' : ' ';
 }
 
 std::vector<std::string> split_fields(std::string_view line) {
@@ -72,14 +87,32 @@ std::vector<std::string> split_fields(std::string_view line, char separator) {
     if (line.starts_with(separator)) line.remove_prefix(1);
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
-  if (separator != ';') return fields;
-  // Semicolons are the mark of a locale with decimal commas.
-  for (std::string& field : fields) {
-    std::string pointed = field;
-    std::ranges::replace(pointed, ',', '.');
-    if (parse_number(pointed)) field = pointed;
+  if (separator == ';' || separator == '\t') {
+    for (std::string& field : fields) point_decimals(field, separator);
   }
   return fields;
+}
+
+std::vector<std::string> split_cells(const Line& line, char separator) {
+  std::vector<std::string> cells = split_fields(line.text, separator);
+  if (separator == '\t') cells.insert(cells.begin(), line.indent, "");
+  return cells;
+}
+
+std::vector<std::string> fields_or_none(std::string_view line, char separator) {
+  return cells_or_none({0, std::string(line)}, separator);
+}
+
+std::vector<std::string> cells_or_none(const Line& line, char separator) {
+  return try_parse([&] { return split_cells(line, separator); })
+      .value_or(std::vector<std::string>());
+}
+
+std::string_view without_brackets(std::string_view text) {
+  text = trimmed(text);
+  const bool enclosed = (text.starts_with('[') && text.ends_with(']')) ||
+                        (text.starts_with('(') && text.ends_with(')'));
+  return enclosed ? text.substr(1, text.size() - 2) : text;
 }
 
 std::optional<double> parse_number(std::string_view text) {
@@ -95,6 +128,11 @@ std::optional<size_t> parse_count(std::string_view text, size_t most) {
   if (!(number >= 0 && number <= static_cast<double>(most)) || number != std::floor(number))
     return std::nullopt;
   return static_cast<size_t>(number);
+}
+
+size_t parse_frame_number(std::string_view text) {
+  if (const std::optional<size_t> number = parse_count(text)) return *number;
+  throw bad_input("the frame {} is not a whole number from 0", excerpt(text));
 }
 
 std::string to_text(float value) {

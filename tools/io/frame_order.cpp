@@ -2,54 +2,85 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 #include <unordered_map>
 
+#include "tools/io/fields.h"
 #include "tools/io/text.h"
 
 namespace faf::io {
 namespace {
 
 namespace fs = std::filesystem;
+using Runs = std::vector<std::string>;
 
 constexpr const char* kDigits = "0123456789";
 
-bool is_frame(const fs::path& path) {
-  // The last few cannot be decoded. They count all the same: skipping one would shift the rows.
-  constexpr std::string_view kExtensions[] = {".jpg", ".jpeg", ".jpe", ".jfif", ".pnm",  ".png",
-                                              ".bmp", ".ppm",  ".pgm", ".tif",  ".tiff", ".webp"};
-  return !path.filename().string().starts_with('.') &&
-         std::ranges::count(kExtensions, lower_case(path.extension())) > 0;
-}
-
 bool is_number(std::string_view run) { return run.find_first_of(kDigits) == 0; }
 
-// Digits and other characters in turn: "a01.5" gives "a", "01", "." and "5".
-std::vector<std::string> runs_in(std::string_view name) {
-  std::vector<std::string> runs;
+// Digits and other characters in turn: "a01.5" gives "a", "01", "." and "5". With `decimals`, the
+// last three are one, unless a further point makes them a date or a version.
+Runs runs_in(std::string_view name, bool decimals = false) {
+  const auto starts_fraction = [&](size_t at) {
+    return at < name.size() && name[at] == '.' && is_number(name.substr(at + 1, 1));
+  };
+  Runs runs;
   for (; !name.empty(); name.remove_prefix(runs.back().size())) {
-    runs.emplace_back(name.substr(
-        0, is_number(name) ? name.find_first_not_of(kDigits) : name.find_first_of(kDigits)));
+    size_t end = is_number(name) ? name.find_first_not_of(kDigits) : name.find_first_of(kDigits);
+    if (decimals && is_number(name) && starts_fraction(end) &&
+        (runs.size() < 2 || runs.back() != ".")) {
+      const size_t after = name.find_first_not_of(kDigits, end + 1);
+      if (!starts_fraction(after)) end = after;
+    }
+    runs.emplace_back(name.substr(0, end));
   }
   return runs;
 }
 
-// Each number gets its length in front, so that 2 sorts before 10.
-std::string number_key(std::string_view digits) {
-  skip(digits, "0");
-  return std::string{'0', static_cast<char>(digits.size())}.append(digits);
+// Each number gets its length in front, so that 2 sorts before 10, and an end, so that .2 sorts
+// before .25.
+std::string number_key(std::string_view number) {
+  skip(number, "0");
+  const std::string_view whole = number.substr(0, number.find('.'));
+  const std::string_view fraction = number.substr(whole.size());
+  return std::string{'0', static_cast<char>(whole.size())}
+      .append(whole)
+      .append(fraction.substr(0, fraction.find_last_not_of(".0") + 1))
+      .append(1, '\0');
 }
 
-// With `decimals`, digits after a point are a fraction, so that .25 sorts before .5.
-std::string order_key(const fs::path& path, bool decimals = false) {
-  const std::vector<std::string> runs = runs_in(lower_case(path.stem()));
-  std::string key;
-  for (size_t i = 0; i < runs.size(); ++i) {
-    const bool fraction = decimals && i > 1 && runs[i - 1] == ".";
-    if (fraction) key += number_key("");
-    key += is_number(runs[i]) && !fraction ? number_key(runs[i]) : runs[i];
+struct Name {
+  Name(fs::path file, bool decimals) : path(std::move(file)) {
+    for (const std::string& run : runs_in(lower_case(path.stem()), decimals)) {
+      key += is_number(run) ? number_key(run) : run;
+      pattern += is_number(run) ? "0" : run;
+      if (is_number(run)) numbers.push_back(run);
+    }
   }
-  return key;
+
+  std::string_view prefix() const { return std::string_view(pattern).substr(0, pattern.find('0')); }
+
+  fs::path path;
+  std::string key;      // Sorts as the frames do.
+  std::string pattern;  // With a 0 for each number.
+  Runs numbers;
+};
+
+// Whether the names are times such as 0.5, 1 and 1.25. In 1.9, 1.10, 1.11, a counter follows the
+// point, and shows itself by a last zero. Times of one length have those too, but sort either way.
+bool are_times(const std::vector<fs::path>& frames) {
+  size_t decimals = 0;
+  for (const fs::path& path : frames) {
+    bool has_fraction = false;
+    for (const std::string& run : runs_in(path.stem().native(), true)) {
+      if (!is_number(run) || run.find('.') == std::string::npos) continue;
+      if (run.ends_with('0') && !run.ends_with(".0")) return false;
+      has_fraction = true;
+    }
+    decimals += has_fraction ? 1 : 0;
+  }
+  return 2 * decimals + 1 >= frames.size();
 }
 
 // A name without a number is a stray among numbered ones, unless it starts their series, as "shot"
@@ -71,13 +102,14 @@ void drop_strays(std::vector<fs::path>& frames) {
 }
 
 // The numbers in a name, or the name if it has none.
-std::string numbers_in(const std::string& name) {
+std::string numbers_in(const std::string& name, bool decimals) {
   std::string numbers;
-  for (const std::string& run : runs_in(name)) numbers += is_number(run) ? number_key(run) : "";
+  for (const std::string& run : runs_in(name, decimals))
+    numbers += is_number(run) ? number_key(run) : "";
   return numbers.empty() ? name : numbers;
 }
 
-void check_no_twins(const std::vector<fs::path>& frames) {
+void check_no_twins(const std::vector<fs::path>& frames, bool decimals) {
   // Unless most names end so, "3 (1)" is a copy of "3".
   const auto is_copy = [](const fs::path& path) { return path.stem().string().ends_with(')'); };
   const bool copies = 2 * std::ranges::count_if(frames, is_copy) < std::ssize(frames);
@@ -85,30 +117,106 @@ void check_no_twins(const std::vector<fs::path>& frames) {
   for (const fs::path& path : frames) {
     const std::string name = lower_case(path.stem());
     const size_t end = copies && is_copy(path) ? name.rfind(" (") : name.size();
-    const fs::path* const twin = seen.emplace(numbers_in(name.substr(0, end)), &path).first->second;
+    const fs::path* const twin =
+        seen.emplace(numbers_in(name.substr(0, end), decimals), &path).first->second;
     if (twin != &path)
       throw file_error(*twin, "it has the same frame number as " + path.filename().string());
   }
 }
 
+// A copy or a thumbnail has another beginning than the frames, or a number more, or says what it
+// is. Names with a hash in them share no pattern, and only the last test applies.
+void check_one_series(const std::vector<Name>& names) {
+  std::unordered_map<std::string_view, size_t> uses;
+  for (const Name& name : names) ++uses[name.pattern];
+  const Name& usual =
+      *std::ranges::max_element(names, {}, [&](const Name& it) { return uses[it.pattern]; });
+  const bool shared = uses[usual.pattern] > 1 && 4 * uses[usual.pattern] >= names.size();
+  for (const Name& name : names) {
+    const auto alone_says = [&](std::string_view word) {
+      return name.pattern.find(word) != std::string::npos &&
+             usual.pattern.find(word) == std::string::npos;
+    };
+    const bool differs =
+        name.numbers.size() != usual.numbers.size() || name.prefix() != usual.prefix();
+    if ((shared && !name.numbers.empty() && differs) || alone_says("copy") || alone_says("thumb")) {
+      throw file_error(name.path,
+                       "it is not named like the frame {}, so it may be a copy or a thumbnail; "
+                       "move or rename it",
+                       usual.path.filename().string());
+    }
+  }
+}
+
+// How a name's counter goes on from that of the name before it.
+struct Step {
+  size_t from, to;
+};
+
+// Empty unless the two differ in one number alone.
+std::optional<Step> step_between(const Name& before, const Name& after) {
+  if (before.numbers.size() != after.numbers.size()) return std::nullopt;
+  const auto [from, to] = std::ranges::mismatch(before.numbers, after.numbers);
+  if (from == before.numbers.end() || !std::equal(from + 1, before.numbers.end(), to + 1))
+    return std::nullopt;
+  constexpr size_t kMostExact = size_t{1} << 53U;
+  const std::optional<size_t> low = parse_count(*from, kMostExact);
+  const std::optional<size_t> high = parse_count(*to, kMostExact);
+  return low && high && *low < *high ? std::optional(Step{*low, *high}) : std::nullopt;
+}
+
 }  // namespace
+
+bool is_frame(const fs::path& path) {
+  constexpr std::string_view kExtensions[] = {".jpg", ".jpeg", ".jpe", ".jfif", ".pnm",
+                                              ".png", ".bmp",  ".ppm", ".pgm",  ".pbm",
+                                              ".tif", ".tiff", ".webp"};
+  return !path.filename().string().starts_with('.') &&
+         std::ranges::count(kExtensions, lower_case(path.extension())) > 0;
+}
 
 std::vector<fs::path> order_frames(std::vector<fs::path> files) {
   std::erase_if(files, std::not_fn(is_frame));
   drop_strays(files);
-  std::multiset<std::pair<std::string, fs::path>> keyed;
-  for (const fs::path& path : files) keyed.emplace(order_key(path), path);
-  files.clear();
-  for (const auto& [key, path] : keyed) files.push_back(path);
-  check_no_twins(files);
+  if (files.empty()) return files;
+  const bool times = are_times(files);
+  std::vector<Name> names;
+  names.reserve(files.size());
+  for (fs::path& path : files) names.emplace_back(std::move(path), times);
+  std::ranges::sort(names, {}, [](const Name& name) { return std::tie(name.key, name.path); });
+  std::ranges::transform(names, files.begin(), &Name::path);
+  check_no_twins(files, times);
+  check_one_series(names);
   const auto doubtful = std::ranges::is_sorted_until(
-      files, {}, [](const fs::path& path) { return order_key(path, true); });
+      files, {}, [](const fs::path& path) { return Name(path, true).key; });
   if (doubtful != files.end()) {
     throw file_error(
         *doubtful,
         "its place depends on whether its number has decimals; pad the names to one length");
   }
   return files;
+}
+
+std::optional<size_t> first_hole(const std::vector<fs::path>& frames) {
+  std::map<size_t, Step> steps;   // By the place of the later frame.
+  std::map<size_t, size_t> uses;  // By the step's length.
+  for (size_t i = 1; i < frames.size(); ++i) {
+    const auto step = step_between({frames[i - 1], true}, {frames[i], true});
+    if (!step) continue;
+    steps.emplace(i, *step);
+    ++uses[step->to - step->from];
+  }
+  if (uses.empty()) return {};
+  const auto [usual, count] = *uses.begin();
+  // Timestamps are uneven, and a clock or a date skips from 59 or less to the next hundred.
+  const auto is_multiple = [usual = usual](const auto& use) { return use.first % usual == 0; };
+  if (2 * count + 1 < frames.size() || !std::ranges::all_of(uses, is_multiple)) return {};
+  const bool clock = std::ranges::all_of(
+      steps, [](const auto& it) { return it.second.from % 100 < 60 && it.second.to % 100 < 60; });
+  for (const auto& [place, step] : steps) {
+    if (step.to - step.from > usual && !(clock && step.from / 100 != step.to / 100)) return place;
+  }
+  return {};
 }
 
 std::vector<fs::path> list_frames(const fs::path& folder) {

@@ -1,6 +1,5 @@
 #include "tools/io/image.h"
 
-#include <endian.h>
 #include <stb/stb_image.h>
 
 #include <algorithm>
@@ -16,23 +15,56 @@
 #include "tools/io/deep_samples.h"
 #include "tools/io/file.h"
 #include "tools/io/orientation.h"
+#include "tools/io/pnm.h"
 
 namespace faf::io {
 namespace {
 
+// A decoder's client data says whether it has run past the end of the file.
 [[noreturn]] void throw_jpeg_error(j_common_ptr decoder) {
+  if (decoder->client_data != nullptr && *static_cast<bool*>(decoder->client_data))
+    throw std::runtime_error("the file is cut short");
   char message[JMSG_LENGTH_MAX];
   decoder->err->format_message(decoder, message);
   throw std::runtime_error(message);
 }
 
 // libjpeg only warns of missing or damaged data, and paints it grey. Only oddities that leave every
-// pixel intact may pass.
-void on_jpeg_message(j_common_ptr decoder, int level) {
-  const int code = decoder->err->msg_code;
-  const bool harmless =
-      code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL;
-  if (level < 0 && !harmless) throw_jpeg_error(decoder);
+// pixel intact may pass. Pixels that the file ends before get a warning of their own.
+void on_jpeg_message(j_common_ptr common, int level) {
+  if (level >= 0) return;
+  const auto& decoder = *reinterpret_cast<j_decompress_ptr>(common);
+  const int code = common->err->msg_code;
+  if (code == JWRN_JPEG_EOF) {
+    *static_cast<bool*>(common->client_data) = true;
+  } else if (code == JWRN_EXTRANEOUS_DATA) {
+    // Bytes left over at a restart marker show that those before them were misread.
+    if (decoder.input_scan_number > 0 && decoder.restart_interval > 0)
+      throw std::runtime_error("the image is damaged: it has stray bytes before a restart marker");
+  } else if (code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL) {
+    throw_jpeg_error(common);
+  }
+}
+
+// A file that is cut between two scans gets no other warning, nor does any cut arithmetic code.
+bool has_every_scan(const jpeg_decompress_struct& decoder) {
+  for (int component = 0; component < decoder.num_components; ++component) {
+    if (decoder.comp_info[component].quant_table == nullptr) return false;
+    if (decoder.progressive_mode != 0 &&
+        std::ranges::count(decoder.coef_bits[component], 0) != DCTSIZE2)
+      return false;
+  }
+  return decoder.arith_code == 0;
+}
+
+// libjpeg tells of a few stray bytes only when it next has to look for a marker. It is given an end
+// marker of ours, as cameras pad the space before theirs.
+void report_stray_bytes(jpeg_decompress_struct& decoder) {
+  static constexpr JOCTET kEnd[] = {0xff, JPEG_EOI};
+  decoder.unread_marker = 0;
+  decoder.src->next_input_byte = kEnd;
+  decoder.src->bytes_in_buffer = sizeof kEnd;
+  jpeg_finish_decompress(&decoder);
 }
 
 // Returns the orientation, as does decode_other.
@@ -45,6 +77,8 @@ int decode_jpeg(std::string_view bytes, Image& image) {
   const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> guard(
       &decoder, jpeg_destroy_decompress);
   jpeg_create_decompress(&decoder);
+  bool lacks_end = false;
+  decoder.client_data = &lacks_end;
   jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   jpeg_save_markers(&decoder, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&decoder, TRUE);
@@ -63,10 +97,12 @@ int decode_jpeg(std::string_view bytes, Image& image) {
     JSAMPROW row = image.pixel(0, static_cast<int>(decoder.output_scanline));
     jpeg_read_scanlines(&decoder, &row, 1);
   }
+  if (lacks_end && !has_every_scan(decoder)) throw std::runtime_error("the file is cut short");
+  report_stray_bytes(decoder);
   return orientation;
 }
 
-// stb_image reads zeros past the end of a cut BMP or PNM without complaint. Through callbacks, its
+// stb_image reads zeros past the end of a cut BMP without complaint. Through callbacks, its
 // asking for more than there is can be seen.
 struct Source {
   std::string_view rest;
@@ -110,14 +146,13 @@ Samples<Sample> load(std::string_view bytes,
 }
 
 int decode_other(std::string_view bytes, Image& image) {
-  const bool pnm = bytes.starts_with("P5") || bytes.starts_with("P6");
   const bool png = bytes.starts_with("\x89PNG");
   int width = 0;
   int height = 0;
   Source header = {bytes};
-  if (!(pnm || png || bytes.starts_with("BM")) ||
+  if (!(png || bytes.starts_with("BM")) ||
       stbi_info_from_callbacks(&kCallbacks, &header, &width, &height, nullptr) == 0) {
-    throw std::runtime_error("not a JPEG, PNG, BMP or binary PNM image");
+    throw std::runtime_error("not a JPEG, PNG, BMP or PNM image");
   }
   // A top-down BMP states a negative height.
   image.resize(width, height < -kMaxImageSide ? height : std::abs(height));
@@ -129,11 +164,7 @@ int decode_other(std::string_view bytes, Image& image) {
   } else {
     int channels = 0;
     const Samples<uint16_t> loaded = load(bytes, stbi_load_16_from_callbacks, channels);
-    const std::span samples(loaded.get(), image.rgb.size() / 3 * channels);
-    // stb_image leaves a PNM's samples in the file's byte order.
-    if (pnm)
-      std::ranges::transform(samples, samples.begin(), [](uint16_t v) { return be16toh(v); });
-    reduce_depth(samples, image);
+    reduce_depth({loaded.get(), image.rgb.size() / 3 * channels}, image);
   }
   return png ? png_orientation(bytes) : 0;
 }
@@ -155,6 +186,7 @@ void Image::resize(int new_width, int new_height) {
 
 void decode_image(std::string_view bytes, Image& image, bool upright) {
   if (bytes.empty()) throw std::runtime_error("the file is empty");
+  if (is_pnm(bytes)) return decode_pnm(bytes, image);
   const int orientation =
       (bytes.starts_with("\xff\xd8") ? decode_jpeg : decode_other)(bytes, image);
   if (upright) turn_upright(image, orientation);

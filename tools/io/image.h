@@ -1,4 +1,4 @@
-// Decodes image files to RGB: JPEG with libjpeg-turbo, and the rest with stb_image.
+// Decodes image files to RGB: JPEG with libjpeg-turbo, and PNG and BMP with stb_image.
 #pragma once
 
 #include <cstdint>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "tools/io/frame_order.h"
 #include "tools/io/image.h"
 #include "tools/io/interrupt.h"
 
@@ -10,6 +11,17 @@ namespace faf::io {
 namespace {
 
 constexpr int kMaxFramesAtOnce = 4;
+
+// Each row after a hole would be taken for another frame's.
+void check_no_holes(const std::vector<std::filesystem::path>& paths, const FrameRange& range) {
+  const std::optional<size_t> hole = first_hole(paths);
+  if (hole && *hole <= range.last.value_or(*hole)) {
+    throw file_error(
+        paths[*hole],
+        "frames are missing between {} and it; --accept-damage tracks those that are there",
+        paths[*hole - 1].filename().string());
+  }
+}
 
 // Two groups of frames: while one is tracked, the next is decoded and sent to the device, with a
 // thread for each frame.
@@ -20,6 +32,7 @@ class ImageFrames final : public Frames {
         reading_(reading),
         group_(std::clamp(tracker.threads(), 1, kMaxFramesAtOnce)) {
     reading.range.check(files_.paths.size());
+    if (!reading.accept_damage) check_no_holes(files_.paths, reading.range);
     count_ = reading.range.count(files_.paths.size());
     while (slots_.size() < 2 * group_) slots_.push_back({FrameSlot(tracker)});
   }
@@ -31,7 +44,8 @@ class ImageFrames final : public Frames {
     if (slot.place != given_) decode(given_);
     if (slot.error) std::rethrow_exception(slot.error);
     if (given_++ == 0) first_ = slot.frame.pixels;
-    check_same_size(files_.paths[slot.frame.number], slot.frame.pixels, first_);
+    if (!files_.may_change_size)
+      check_same_size(files_.paths[slot.frame.number], slot.frame.pixels, first_);
     return &slot.frame;
   }
 

@@ -17,9 +17,10 @@ struct ImageFiles {
   std::function<std::string(const std::filesystem::path&)> read = [](const auto& path) {
     return read_file(path);
   };
+  bool may_change_size = false;
 };
 
-// The frames must not outlive the tracker.
+// The frames must not outlive the tracker. A hole in their numbers counts as damage.
 std::unique_ptr<Frames> open_images(ImageFiles files, const Tracker& tracker,
                                     const Reading& reading = {});
 

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdio>
+#include <memory>
 
+#include "tools/io/file_kind.h"
 #include "tools/io/wording.h"
 
 namespace faf::io {
@@ -26,11 +29,27 @@ std::string from_utf16(std::string bytes) {
   return text;
 }
 
+// Its size is known only at its end.
+std::string read_pipe(const std::filesystem::path& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string bytes;
+  char block[4096];
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    bytes.append(block, std::fread(block, 1, sizeof block, file.get()));
+    if (bytes.size() > kMaxTextBytes)
+      throw file_error(path, "it is over the limit of {} MB", kMaxTextBytes >> 20U);
+  }
+  if (!file || std::ferror(file.get()) != 0) throw system_file_error(path);
+  return bytes;
+}
+
 }  // namespace
 
 std::vector<Line> split_lines(std::string bytes) {
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
     bytes = from_utf16(std::move(bytes));
+  if (const std::string_view kind = kind_of_file(bytes); !kind.empty())
+    throw bad_input("it is {}, not plain text", kind);
   if (bytes.find('\0') != std::string::npos) throw std::invalid_argument("it is not UTF-8 text");
   replace_all(bytes, "\xef\xbb\xbf", "");
   replace_all(bytes, "\xc2\xa0", " ");  // The unbreakable space of text copied from a page.
@@ -40,13 +59,17 @@ std::vector<Line> split_lines(std::string bytes) {
   for (std::string_view rest = bytes; !rest.empty(); ++number) {
     const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (!trimmed(line).empty()) lines.push_back({number, std::string(trimmed(line))});
+    if (trimmed(line).empty()) continue;
+    const size_t indent = std::ranges::count(line.substr(0, line.find_first_not_of(kBlanks)), '\t');
+    lines.push_back({number, std::string(trimmed(line)), indent});
   }
   return lines;
 }
 
 std::vector<Line> read_lines(const std::filesystem::path& path) {
-  return naming(path, [&] { return split_lines(read_file(path, kMaxTextBytes)); });
+  return naming(path, [&] {
+    return split_lines(is_other(path) ? read_pipe(path) : read_file(path, kMaxTextBytes));
+  });
 }
 
 void for_each_line(std::span<const Line> lines, const std::function<void(const Line&)>& take) {

@@ -15,12 +15,13 @@ inline constexpr std::string_view kBlanks = " \t\r\n";
 struct Line {
   size_t number;  // From 1, as an editor counts.
   std::string text;
+  size_t indent = 0;  // The tabs before the text, which in a table end empty cells.
 };
 
 // The lines that are not blank, trimmed, of UTF-8 or of UTF-16 with its mark. Throws
 // std::invalid_argument for other bytes.
 std::vector<Line> split_lines(std::string bytes);
-// The errors of these two name the file.
+// The file may be a pipe. The errors of these two name it.
 std::vector<Line> read_lines(const std::filesystem::path& path);
 auto parse_file(const std::filesystem::path& path, const auto& parse_lines) {
   return naming(path, [&] { return parse_lines(read_lines(path)); });

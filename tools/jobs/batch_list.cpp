@@ -10,18 +10,13 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-// Paths and labels may hold any of these, so a line is parted by the first that makes sense of it.
-constexpr char kSeparators[] = {',', ';', '\t', ' '};
-
-Fields fields_or_none(std::string_view line, char separator) {
-  return io::try_parse([&] { return io::split_fields(line, separator); }).value_or(Fields());
-}
-
 Row make_row(const std::string& video, const io::Region& region, const std::string& label) {
   if (video.empty()) throw std::invalid_argument("it names no video");
   const Box box = region.box();
   if (!io::Region{box.x, box.y, box.w, box.h}.has_area())
     throw std::invalid_argument("its start box lacks a number, or has no area");
+  region.require_pixels();
+  io::Region{box.x, box.y, box.w, box.h}.require_pixels();
   return {0, video, box, label};
 }
 
@@ -32,10 +27,10 @@ bool starts_with_number(std::string_view field) {
 
 class Header {
  public:
-  static std::optional<Header> of(std::string_view line) {
-    if (line.starts_with('#')) line.remove_prefix(1);
-    for (const char separator : kSeparators) {
-      const Fields headings = fields_or_none(line, separator);
+  static std::optional<Header> of(io::Line line) {
+    if (line.text.starts_with('#')) line.text.erase(0, 1);
+    for (const char separator : io::kSeparators) {
+      const Fields headings = io::cells_or_none(line, separator);
       if (std::ranges::any_of(headings, starts_with_number)) continue;
       Header header(headings, separator);
       if (header.video_ < headings.size() && (header.columns_ || header.box_ < headings.size()))
@@ -45,10 +40,10 @@ class Header {
   }
 
   // Ignoring such a column would start its targets on the wrong frame.
-  void refuse_frame_numbers() const {
+  void refuse_moments() const {
     for (const std::string& name : names_) {
-      if (name.starts_with("frame") || name.ends_with("frame") || name == "first" ||
-          name == "start" || name == "time") {
+      if (io::names_frame(name) || io::names_time(name) || name.ends_with("frame") ||
+          name == "end" || name == "stop" || name == "last") {
         throw io::bad_input(
             "a list cannot have the column {}: every box is on the first frame, which --first "
             "chooses",
@@ -57,10 +52,13 @@ class Header {
     }
   }
 
-  Row read(std::string_view line) const {
-    Fields fields = io::split_fields(line, separator_);
+  Row read(const io::Line& line) const {
+    Fields fields = io::split_cells(line, separator_);
     if (fields.size() > names_.size())
       throw std::invalid_argument("it has more fields than the header");
+    // Only a last label can be missing without doubt.
+    if (separator_ == ' ' && fields.size() + (label_ + 1 == names_.size() ? 1 : 0) < names_.size())
+      throw std::invalid_argument("it has fewer fields than the header; spaces hide an empty one");
     fields.resize(names_.size());
     return make_row(fields[video_],
                     columns_ ? columns_->read(fields) : io::parse_region(fields[box_]),
@@ -109,14 +107,25 @@ std::optional<Row> plain_row(Fields fields) {
   return region ? std::optional(make_row(fields[0], *region, label)) : std::nullopt;
 }
 
-Row plain_row(std::string_view line) {
-  for (const char separator : kSeparators) {
-    if (const std::optional<Row> row = plain_row(fields_or_none(line, separator))) return *row;
+// The first row shows the separator.
+class PlainRows {
+ public:
+  Row read(std::string_view line) {
+    for (const char separator : io::kSeparators) {
+      if (separator != separator_.value_or(separator)) continue;
+      if (const std::optional<Row> row = plain_row(io::fields_or_none(line, separator))) {
+        separator_ = separator;
+        return *row;
+      }
+    }
+    throw io::bad_input(
+        "{} is not video,x,y,w,h and perhaps a label in words, {}", io::excerpt(line),
+        separator_ ? "with the first row's separator" : "nor a header with those names");
   }
-  throw io::bad_input(
-      "{} is not video,x,y,w,h and perhaps a label in words, nor a header with those names",
-      io::excerpt(line));
-}
+
+ private:
+  std::optional<char> separator_;
+};
 
 bool holds_no_row(std::string_view line) {
   const bool comment = line == "#" || line.starts_with("# ") || line.starts_with("##");
@@ -124,22 +133,23 @@ bool holds_no_row(std::string_view line) {
 }
 
 bool is_title(const io::Line& line) {
-  return !io::try_parse([&] { return plain_row(line.text); }) && !Header::of(line.text);
+  return !io::try_parse([&] { return PlainRows().read(line.text); }) && !Header::of(line);
 }
 
 }  // namespace
 
 std::vector<Row> parse_batch_list(std::span<const io::Line> lines) {
   const auto first = std::ranges::find_if_not(lines, is_title);
-  if (first != lines.end() && Header::of(first->text)) lines = {first, lines.end()};
+  if (first != lines.end() && Header::of(*first)) lines = {first, lines.end()};
   std::optional<Header> header;
+  PlainRows plain_rows;
   std::vector<Row> rows;
   io::for_each_line(lines, [&](const io::Line& line) {
-    if (std::optional<Header> next = Header::of(line.text)) {
-      next->refuse_frame_numbers();
+    if (std::optional<Header> next = Header::of(line)) {
+      next->refuse_moments();
       header = std::move(next);
     } else if (!holds_no_row(line.text)) {
-      rows.push_back(header ? header->read(line.text) : plain_row(line.text));
+      rows.push_back(header ? header->read(line) : plain_rows.read(line.text));
       rows.back().line = line.number;
     }
   });

@@ -1,20 +1,12 @@
 #include "tools/track/input.h"
 
-#include "tools/io/box_file.h"
 #include "tools/io/image_frames.h"
 #include "tools/io/video_frames.h"
 #include "tools/io/wording.h"
 
 namespace faf::track {
-namespace {
 
 namespace fs = std::filesystem;
-
-io::FileError needs_box(const fs::path& file, const std::string& cause) {
-  return io::file_error(file, cause + "; give the start box with --box x,y,w,h");
-}
-
-}  // namespace
 
 Input::Input(const Job& job, const io::Reading& reading, int decoder_threads)
     : job_(job), reading_(reading) {
@@ -33,7 +25,12 @@ Input::Input(const Job& job, const io::Reading& reading, int decoder_threads)
     video_ = io::open_video(job.input, reading, decoder_threads);
   }
   if (job.boxes.empty() && job.resume.empty()) read_truth();
-  if (!video_) check_rows(folder_.frames.size());
+  if (video_) return;
+  const size_t images = folder_.frames.size();
+  check_rows(images);
+  // A row for each image shows that none is missing, whatever their numbers.
+  const auto covers_all = [&](const TruthFile& truth) { return truth.has_row_for_each(images); };
+  if (std::ranges::any_of(truths_, covers_all)) reading_.accept_damage = true;
 }
 
 void Input::read_truth() {
@@ -43,8 +40,7 @@ void Input::read_truth() {
                                                     : "it has truth for two targets");
   }
   for (const fs::path& file : job_.truth_files.empty() ? folder_.truth_files : job_.truth_files) {
-    truths_.push_back({file, io::read_regions(file)});
-    if (truths_.back().rows.empty()) throw needs_box(file, "it has no boxes");
+    truths_.emplace_back(file, folder_.frames);
   }
 }
 
@@ -62,25 +58,13 @@ std::unique_ptr<io::Frames> Input::take_frames(const Tracker& tracker) {
 
 std::vector<Box> Input::start_boxes(size_t frame) const {
   std::vector<Box> boxes = job_.boxes;
-  for (const auto& [file, rows] : truths_) {
-    if (frame >= rows.size())
-      throw needs_box(file, faf::format("it has no row for frame {}", frame));
-    if (!rows[frame].has_area()) {
-      throw needs_box(file, faf::format("row {}: the target is absent ({})", frame + 1,
-                                        io::to_text(rows[frame].box())));
-    }
-    boxes.push_back(rows[frame].box());
-  }
+  for (const TruthFile& truth : truths_)
+    boxes.push_back(truth.start_box(frame, folder_.frames.size()));
   return boxes;
 }
 
 void Input::check_rows(size_t frames) const {
-  for (const auto& [file, rows] : truths_) {
-    // A single row is a test split's start box.
-    if (rows.size() == 1 || rows.size() == frames) continue;
-    throw needs_box(file, faf::format("it has {} rows for {} frames, so they may be out of step",
-                                      rows.size(), frames));
-  }
+  for (const TruthFile& truth : truths_) truth.check_length(frames);
 }
 
 }  // namespace faf::track

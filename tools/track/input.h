@@ -1,8 +1,8 @@
 // A job's frames and start boxes, whether they come from a folder or a video.
 #pragma once
 
-#include "tools/io/box_text.h"
 #include "tools/track/job.h"
+#include "tools/track/truth_file.h"
 
 namespace faf::track {
 
@@ -19,22 +19,17 @@ class Input {
   // Call it once. The frames must not outlive the tracker.
   std::unique_ptr<io::Frames> take_frames(const Tracker& tracker);
   std::vector<Box> start_boxes(size_t frame) const;
-  // Throws unless each truth file has a row for each frame, or a single row.
+  // Throws if a truth file's rows may be out of step with the frames.
   void check_rows(size_t frames) const;
 
  private:
-  struct Truth {
-    std::filesystem::path file;
-    std::vector<io::Region> rows;
-  };
-
   void read_truth();
 
   const Job& job_;
   io::Reading reading_;
   io::Sequence folder_;
   std::unique_ptr<io::Frames> video_;
-  std::vector<Truth> truths_;
+  std::vector<TruthFile> truths_;
 };
 
 }  // namespace faf::track

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "tools/io/box_text.h"
-#include "tools/io/frames.h"
 #include "tools/io/interrupt.h"
 #include "tools/io/wording.h"
 #include "tools/trax/connection.h"
@@ -65,11 +64,9 @@ std::vector<Message> Session::track(std::string_view address) {
   if (followed == 0 && newcomers_.empty())
     throw std::invalid_argument("a frame came before any target");
   const std::filesystem::path path = path_of(address);
-  const ImageView last = image_.view();
   io::read_image(path, image_);
   std::vector<Message> states;
   if (followed > 0) {
-    io::check_same_size(path, image_.view(), last);
     for (const Result& result : tracker_.track(image_.view()))
       states.push_back(state(result.box, result.score));
   }
