@@ -22,12 +22,24 @@ constexpr BenchmarkInfo kBenchmarks[] = {{"plain", "Sequences"},
                                          {"nfs", "NfS", Protocol::kOtb, "nfs_"},
                                          {"tc128", "TC-128", Protocol::kOtb, "tpl_"}};
 
-const Table<size_t> kWholeSizes = {
-    {"OTB", 100},          {"VOT 2015", 60},    {"VOT 2016", 60},          {"VOT 2017", 60},
-    {"VOT 2018", 60},      {"VOT 2019", 60},    {"GOT-10k val", 180},      {"GOT-10k test", 180},
-    {"LaSOT test", 280},   {"LaSOT all", 1400}, {"TrackingNet TEST", 511}, {"UAV123", 123},
-    {"UAV123_10fps", 123}, {"UAV20L", 20},      {"NfS 30", 100},           {"NfS 240", 100},
-    {"TC-128", 129}};
+const Table<size_t> kWholeSizes = {{"OTB", 100},
+                                   {"VOT 2015", 60},
+                                   {"VOT 2016", 60},
+                                   {"VOT 2017", 60},
+                                   {"VOT 2018", 60},
+                                   {"VOT 2019", 60},
+                                   {"GOT-10k val", 180},
+                                   {"GOT-10k test", 180},
+                                   {"LaSOT test", 280},
+                                   {"LaSOT all", 1400},
+                                   {"TrackingNet TEST", 511},
+                                   {"UAV123", 123},
+                                   {"UAV123_10fps", 123},
+                                   {"UAV20L", 20},
+                                   {"NfS 30", 100},
+                                   {"NfS 240", 100},
+                                   {"TC-128", 129},
+                                   {"LaSOT extension", 150}};
 
 const Table<std::array<int, 4>> kLasotTests = {
     {"airplane", {1, 9, 13, 15}},     {"basketball", {1, 6, 7, 11}},
@@ -65,6 +77,10 @@ const Table<std::array<int, 4>> kLasotTests = {
     {"truck", {3, 6, 7, 16}},         {"turtle", {5, 8, 9, 16}},
     {"umbrella", {2, 9, 17, 19}},     {"volleyball", {1, 13, 18, 19}},
     {"yoyo", {7, 15, 17, 19}},        {"zebra", {10, 14, 16, 17}}};
+
+constexpr std::string_view kLasotExtensionClasses[] = {
+    "atv",  "badminton", "cosplay", "dancingshoe", "footbag", "frisbee",     "jianzi",  "lantern",
+    "misc", "opossum",   "paddle",  "raccoon",     "rhino",   "skatingshoe", "wingsuit"};
 
 const Table<size_t> kUavStarts = {
     {"bird1_2", 775},     {"bird1_3", 1573},    {"car1_2", 751},      {"car1_3", 1627},
@@ -115,6 +131,19 @@ std::set<std::string> lasot_test_names() {
     for (const int number : numbers) names.insert(faf::format("{}-{}", kind, number));
   }
   return names;
+}
+
+bool is_lasot_extension(std::string_view name) {
+  return std::ranges::count(kLasotExtensionClasses, name.substr(0, name.rfind('-'))) > 0;
+}
+
+// The download has 2,703 frames, but the toolkit's truth and the published results stop here.
+size_t scored_length(std::string_view name, size_t rows) {
+  return name == "paddle-1" ? std::min<size_t>(rows, 2500) : rows;
+}
+
+bool has_surplus_results(std::string_view name) {
+  return name == "monkey-17" || name == "paddle-1" || name == "paddle-10";
 }
 
 size_t uav123_first_frame(std::string_view name) { return look_up(kUavStarts, name, size_t{1}); }

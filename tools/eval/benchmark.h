@@ -30,6 +30,12 @@ size_t whole_size(const std::string& title);
 std::string_view prefix_of(std::string_view name);
 
 std::set<std::string> lasot_test_names();
+bool is_lasot_extension(std::string_view name);
+// Of a sequence with this many rows of truth, how many its toolkit scores.
+size_t scored_length(std::string_view name, size_t rows);
+// Whether published results are known to have more rows than that.
+bool has_surplus_results(std::string_view name);
+
 // The number of the frame on which a part such as "car1_2" starts, at 30 frames a second.
 size_t uav123_first_frame(std::string_view name);
 

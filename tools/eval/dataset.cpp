@@ -86,7 +86,7 @@ void take_sequences(Dataset& dataset, Findings found, const fs::path& root,
     dataset.notes.push_back("not taken as its sequences: " + some_of(left_out));
 }
 
-// Its two splits share their folders.
+// Its splits share their folders.
 void choose_lasot_split(Dataset& dataset, const fs::path& root, const Choice& choice) {
   Names tests;
   const fs::path list = root / "testing_set.txt";
@@ -98,11 +98,41 @@ void choose_lasot_split(Dataset& dataset, const fs::path& root, const Choice& ch
   const Names names = names_of(dataset.sequences);
   const bool only_tests = std::ranges::includes(tests, names);
   const bool has_tests = choice.names.empty() && (listed || std::ranges::includes(names, tests));
-  const std::string usual = only_tests || has_tests ? "test" : "all";
-  dataset.subset = choose_subset({"all", "test"}, choice.subset.empty() ? usual : choice.subset);
-  if (!only_tests) note_other_subsets(dataset, {"all", "test"});
-  if (dataset.subset == "test")
-    std::erase_if(dataset.sequences, [&](const Sequence& it) { return !tests.contains(it.name); });
+  const size_t extensions = std::ranges::count_if(names, is_lasot_extension);
+  const bool only_extension = extensions == names.size();
+  Names subsets = {"all", "test"};
+  if (extensions > 0) subsets.insert("extension");
+  const std::string usual = only_extension ? "extension" : only_tests || has_tests ? "test" : "all";
+  dataset.subset = choose_subset(subsets, choice.subset.empty() ? usual : choice.subset);
+  if (!only_tests && !only_extension) note_other_subsets(dataset, subsets);
+  std::erase_if(dataset.sequences, [&](const Sequence& it) {
+    return dataset.subset == "test" ? !tests.contains(it.name)
+                                    : dataset.subset == "extension" && !is_lasot_extension(it.name);
+  });
+}
+
+// A long-term set marks an absent target with NaN. The others have none, or an empty mask.
+bool marks_absence(const Sequence& sequence) {
+  try {
+    return std::ranges::any_of(read_truth(sequence).regions,
+                               [](const io::Region& region) { return std::isnan(region.w); });
+  } catch (const io::FileError&) {
+    return false;  // It is reported when its turn comes.
+  }
+}
+
+// With resets, a tracker that has lost such a target would not be counted as failing.
+void refuse_long_term(const Dataset& dataset, const fs::path& root) {
+  static const std::regex named(R"(\b(vot[-_ /0-9]*(lt|long[-_ ]?term)|ltb[-_ ]?\d\d)(?![a-z]))",
+                                std::regex::icase);
+  const auto absent = std::ranges::find_if(dataset.sequences, marks_absence);
+  const bool leaves = absent != dataset.sequences.end();
+  if (!leaves && !std::regex_search(fs::absolute(root).string(), named)) return;
+  throw io::bad_input(
+      "it is a long-term VOT set ({}), which has no resets; run VOT's toolkit with `faftrack "
+      "trax`, "
+      "or give --benchmark plain for one pass by OTB's rules",
+      leaves ? "the target leaves " + absent->name : "by its name");
 }
 
 // By the folder's name, or else by a sequence that came or went in that year.
@@ -147,7 +177,10 @@ Dataset choose(Findings found, const fs::path& root, const Choice& choice) {
     dataset.subset.clear();
   }
   if (dataset.benchmark == Benchmark::kLasot) choose_lasot_split(dataset, root, choice);
-  if (dataset.benchmark == Benchmark::kVot) choose_vot_year(dataset, root, choice.subset);
+  if (dataset.benchmark == Benchmark::kVot) {
+    refuse_long_term(dataset, root);
+    choose_vot_year(dataset, root, choice.subset);
+  }
   if (!has_subsets && dataset.subset.empty() && !choice.subset.empty())
     throw std::invalid_argument("it has no subsets");
   if (dataset.sequences.empty()) throw io::bad_input("it has no sequence of {}", dataset.title());

@@ -31,8 +31,10 @@ std::string spelling(const Sequence& sequence, const std::string& toolkit) {
     return name == "Human4.2" ? "Human4" : name;
   }
   if (toolkit != "pytracking") return name;
-  if (one_of_two) name[name.size() - 2] = '_';
-  return std::string(info(sequence.layout).prefix) + name;
+  if (one_of_two || sequence.layout == Benchmark::kTc128) std::ranges::replace(name, '-', '_');
+  // Its own copy of TC-128 has the prefix in the folders' names.
+  const std::string prefix(info(sequence.layout).prefix);
+  return name.starts_with(prefix) ? name : prefix + name;
 }
 
 // A cheap guess at the count of frames. A broken sequence is reported by its job.
@@ -85,7 +87,7 @@ Evaluation::Files Evaluation::files_of(const Job& job) const {
   if (has_resets())
     return {folder_ / "baseline" / (numbered + ".txt"),
             folder_ / "baseline" / (numbered + "_time.value")};
-  if (dataset_.benchmark == Benchmark::kGot10k)
+  if (dataset_.benchmark == Benchmark::kGot10k && experiment_.toolkit != "pytracking")
     return {folder_ / (numbered + ".txt"),
             job.run == 0 ? folder_ / name / (name + "_time.txt") : ""};
   return {own / (name + ".txt"),
@@ -166,14 +168,18 @@ std::optional<fs::path> Evaluation::pack() const {
   if (has_starts() || (!got10k && dataset_.benchmark != Benchmark::kTrackingNet))
     return std::nullopt;
   // TrackingNet's server takes one run, and no other text files.
-  std::vector<fs::path> members;
+  std::vector<ZipMember> members;
   for (const Job& job : jobs_) {
     const Files files = files_of(job);
-    if (got10k || job.run == 0) members.push_back(files.rows);
-    if (got10k && !files.seconds.empty()) members.push_back(files.seconds);
+    const std::string& name = dataset_.sequences[job.sequence].name;
+    if (got10k)
+      members.push_back({faf::format("{0}/{0}_{1:03}.txt", name, job.run + 1), files.rows});
+    if (job.run > 0) continue;
+    members.push_back(got10k ? ZipMember{faf::format("{0}/{0}_time.txt", name), files.seconds}
+                             : ZipMember{name + ".txt", files.rows});
   }
   fs::path archive = folder_ / "submission.zip";
-  write_zip(archive, got10k ? folder_ : members[0].parent_path(), members);
+  write_zip(archive, members);
   return archive;
 }
 

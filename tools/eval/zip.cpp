@@ -78,14 +78,13 @@ io::ImageFiles zipped_frames(const fs::path& archive) {
           [reader](const fs::path& path) { return reader->read(path); }};
 }
 
-void write_zip(const fs::path& archive, const fs::path& root, std::span<const fs::path> files) {
+void write_zip(const fs::path& archive, std::span<const ZipMember> members) {
   io::OutputFile output(archive);
   const auto close = [](zipFile zip) { return zipClose(zip, nullptr); };
   std::unique_ptr<void, decltype(close)> zip(
       zipOpen64(output.start().c_str(), APPEND_STATUS_CREATE), close);
-  for (const fs::path& file : files) {
-    if (!add(zip.get(), file.lexically_relative(root), io::read_file(file)))
-      throw io::system_file_error(archive);
+  for (const auto& [name, file] : members) {
+    if (!add(zip.get(), name, io::read_file(file))) throw io::system_file_error(archive);
   }
   if (close(zip.release()) != ZIP_OK) throw io::system_file_error(archive);
   output.finish();

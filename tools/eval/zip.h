@@ -11,7 +11,10 @@ namespace faf::eval {
 // The images in the archive, in order, read without unpacking it.
 io::ImageFiles zipped_frames(const fs::path& archive);
 
-// The files get their paths below `root` as their names.
-void write_zip(const fs::path& archive, const fs::path& root, std::span<const fs::path> files);
+struct ZipMember {
+  std::string name;
+  fs::path file;
+};
+void write_zip(const fs::path& archive, std::span<const ZipMember> members);
 
 }  // namespace faf::eval
