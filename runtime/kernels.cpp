@@ -5,6 +5,7 @@
 
 #include "runtime/arguments.h"
 #include "runtime/devices.h"
+#include "runtime/kernel_arguments.h"
 
 namespace faf::kernels {
 namespace {
@@ -12,11 +13,7 @@ namespace {
 using runtime::check_range;
 using runtime::reject;
 
-constexpr int kMaxSide = 4096;
-constexpr int kMaxChannels = 2048;
 constexpr size_t kMaxElements = size_t{1} << 28U;
-
-static_assert(sizeof(Box) == sizeof(ops::Box));
 
 void check_length(const char* what, size_t length, size_t expected) {
   if (length != expected) reject("{} has {} elements, but must have {}", what, length, expected);
@@ -239,10 +236,8 @@ struct BoxVoting::Parts {
           .boxes = {reinterpret_cast<const ops::Box*>(inputs->boxes)},
           .box_count = ops::kMaxVoters,
           .predictions = {inputs->predictions},
-          .predictions_per_box = rule == Rule::kLearnedGaussians ? ops::kGaussianPredictions : 1,
-          .rule = rule == Rule::kBestThree          ? ops::VoteBoxes::kBestThree
-                  : rule == Rule::kLearnedGaussians ? ops::VoteBoxes::kLearnedGaussians
-                                                    : ops::VoteBoxes::kDeviationsFromIou,
+          .predictions_per_box = predictions_per_box(rule),
+          .rule = to_op(rule),
           .scores = {scores},
           .side = score_side,
           .peak_score = {&inputs->peak_score},

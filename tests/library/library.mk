@@ -11,7 +11,8 @@ $(BUILD)/threaded/kernels/%.o: kernels/% $(SETTINGS)
 	$(call compile,$(CCACHE) $(CXX) $(FLAGS_threaded) -O2)
 
 THREADED := $(call objects,threaded,tests/library/threads.cpp runtime/backends/no_cuda.cpp \
-  $(filter-out %/c_api.cpp %/kernels.cpp %/gpu_cache.cpp %/builtin.cpp,$(CORE_SOURCES)))
+  $(filter-out %/c_api.cpp %/kernels.cpp %/tensors.cpp kernels/tensor/% %/gpu_cache.cpp %/builtin.cpp, \
+    $(CORE_SOURCES)))
 $(BUILD)/tests/threads: $(THREADED) $(filter %/gpu_cache.cpp.o %/builtin.cpp.o,$(CORE))
 	$(call link,-fsanitize=thread)
 
@@ -21,3 +22,13 @@ $(BUILD)/tests/leaks: $(call objects,obj,tests/library/leaks.cpp) $(LIBRARY)
 $(BUILD)/tests/cuda-host: $(call objects,obj,$(wildcard tests/reference/*.cpp))
 
 test-programs: $(BUILD)/tests/threads $(BUILD)/tests/leaks
+
+# test_ops.py sends faftrack.ops through the emulator with this.
+EMULATED_OPS := tests/library/emulated_ops.cpp
+$(BUILD)/tests/emulated_ops.so: $(call objects,python,$(EMULATED_OPS) tools/python/bindings/kernels.cpp) \
+  $(BUILD)/python/nanobind.o $(EMULATED)
+	$(call link,-shared -Xlinker -Bsymbolic -lboost_context)
+$(BUILD)/lint/$(EMULATED_OPS).ok: private TIDY_INCLUDES = $(PYTHON_INCLUDES)
+$(BUILD)/lint/$(EMULATED_OPS).ok: $(NANOBIND)/copied
+
+test-programs: $(BUILD)/tests/emulated_ops.so

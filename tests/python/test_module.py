@@ -9,6 +9,7 @@ import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
@@ -254,6 +255,32 @@ def test_a_cuda_tensor_is_ordered_with_the_default_stream_and_never_read_by_the_
     with pytest.raises(ValueError, match="neither in host memory"):
         started(Elsewhere(frames[0], rocm), box)
     assert started(Elsewhere(frames[0], pinned), box).targets == [0]
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_pytorch_exports_with_the_tensors_own_gpu_current(frames, box, monkeypatch, fails):
+    cuda, current = 2, [0]
+
+    @contextmanager
+    def device(index):
+        current.append(index)
+        yield
+        current.pop()
+
+    class OnSecondGpu(torch.Tensor):
+        def __dlpack_device__(self):
+            return cuda, 1
+
+        def __dlpack__(self, *, stream):
+            if fails or current[-1] != 1:
+                raise BufferError(f"cuda:{current[-1]} is current")
+            return Elsewhere(frames[0], cuda).__dlpack__(stream=stream)
+
+    monkeypatch.setattr(torch.cuda, "device", device)
+    outcome = "cuda:1 is current" if fails else "in GPU memory, but the tracker runs on the CPU"
+    with pytest.raises((BufferError, ValueError), match=outcome):
+        started(torch.empty(0).as_subclass(OnSecondGpu), box)
+    assert current == [0]
 
 
 def test_a_box_is_any_four_numbers(frames, box):

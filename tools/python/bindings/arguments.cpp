@@ -28,10 +28,29 @@ bool is_host(int device) {
 
 // A GPU tensor's owner makes the stream that it is given wait for the pixels. Left to itself,
 // nanobind would name no stream, and PyTorch would then not wait at all.
+nb::object exported_from_gpu(const ImageLike& image) {
+  const auto capsule = [&] { return image.attr("__dlpack__")("stream"_a = kLegacyDefaultStream); };
+  const nb::object torch = nb::module_::import_("sys").attr("modules").attr("get")("torch");
+  if (torch.is_none() || !nb::isinstance(image, torch.attr("Tensor"))) return capsule();
+  // PyTorch exports only from its current GPU.
+  const nb::object scope = torch.attr("cuda").attr("device")(image.attr("__dlpack_device__")()[1]);
+  const auto leave = [&] { scope.attr("__exit__")(nb::none(), nb::none(), nb::none()); };
+  scope.attr("__enter__")();
+  nb::object result;
+  try {
+    result = capsule();
+  } catch (...) {
+    leave();
+    throw;
+  }
+  leave();
+  return result;
+}
+
 nb::object exported(const ImageLike& image) {
   if (!nb::hasattr(image, "__dlpack_device__")) return image;
   const int device = nb::cast<int>(image.attr("__dlpack_device__")()[0]);
-  if (is_gpu(device)) return image.attr("__dlpack__")("stream"_a = kLegacyDefaultStream);
+  if (is_gpu(device)) return exported_from_gpu(image);
   if (is_host(device)) return image;
   throw std::invalid_argument("the image is neither in host memory nor in a CUDA GPU's");
 }

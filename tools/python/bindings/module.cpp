@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "tools/python/bindings/gil.h"
+#include "tools/python/bindings/kernels.h"
 #include "tools/python/bindings/shared_tracker.h"
 
 namespace faf::python {
@@ -211,4 +212,5 @@ NB_MODULE(_native, module) {
   bind_model(module);
   bind_state(module);
   bind_tracker(module);
+  bind_kernels(module);
 }
