@@ -35,7 +35,7 @@ std::vector<std::string> Model::builtin_names() {
   return names;
 }
 
-Parameters Model::parameters() const { return Parameters::preset(content_->file.entry("preset")); }
+Parameters Model::parameters() const { return runtime::parameters_of(content_->file); }
 
 std::string Model::description() const {
   const weights::ModelFile& file = content_->file;

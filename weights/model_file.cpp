@@ -50,6 +50,15 @@ const std::string& ModelFile::entry(const std::string& key) const {
   return expect_entry(file_, key, "not a faftrack model");
 }
 
+std::map<std::string, double> ModelFile::fitted_parameters() const {
+  if (!file_.metadata.contains("parameters")) return {};
+  try {
+    return nlohmann::json::parse(entry("parameters")).get<std::map<std::string, double>>();
+  } catch (const nlohmann::json::exception& error) {
+    refuse("its parameters are unreadable: {}", quoted(error.what()));
+  }
+}
+
 bool ModelFile::has_field(const std::string& key) const { return architecture_->contains(key); }
 
 int ModelFile::width(const std::string& key) const {

@@ -13,7 +13,8 @@
 
 namespace faf::weights {
 
-inline constexpr int kFormatVersion = 2;  // It added the fields stem, blocks, neck and identity.
+// It added the fields stem, blocks, neck and identity, and the entry "parameters".
+inline constexpr int kFormatVersion = 2;
 
 // The tensors that a network asks for.
 using Schema = std::map<std::string, Shape>;
@@ -33,6 +34,8 @@ class ModelFile {
   const std::string& entry(const std::string& key) const;
   const std::map<std::string, Tensor>& tensors() const { return file_.tensors; }
   const PixelStatistics& pixels() const { return pixels_; }
+  // Those that were fitted to these weights, and replace the preset's.
+  std::map<std::string, double> fitted_parameters() const;
 
   // Of the architecture. T is bool, double, std::string or std::array<double, 3>.
   template <class T>

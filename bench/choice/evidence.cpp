@@ -43,7 +43,7 @@ void run(const std::vector<std::string>& arguments) {
   const TrackerKind* const builtin = find_kind(arguments[0]);
   const auto model = builtin ? weights::ModelFile(builtin->builtin_model())
                              : weights::ModelFile::read(arguments[0]);
-  Parameters parameters = Parameters::preset(model.entry("preset"));
+  Parameters parameters = parameters_of(model);
   for (const std::string& setting : std::span(arguments).subspan(3)) {
     const size_t equals = setting.find('=');
     parameters.set(setting.substr(0, equals), std::stod(setting.substr(equals + 1)));

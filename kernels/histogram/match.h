@@ -25,6 +25,7 @@ struct MatchTemplate {
   float aspect_share;     // How much of a change in shape is taken.
   PerTarget<Peak> peaks;  // Two.
   PerTarget<Box> box;
+  PerTarget<Box> candidates;  // Two: a box of the target's size at each peak.
 
   FAF_HD float zoom(int crop) const {
     return crop_count == 1 || crop == 1 ? 1 : crop == 0 ? 1 / scale_step : scale_step;
@@ -110,9 +111,11 @@ class TemplateSearch {
     if (Team::rank() != 0) return;
     *op_.box[target_] = box;
     const int rival = second.index % (places_ * places_);
+    const Vec2 rival_centre = to_pixels(crop, {across.shift(rival), down.shift(rival / places_)});
     op_.peaks[target_][0] = peak(logit, box.centre());
-    op_.peaks[target_][1] =
-        peak(second.value, to_pixels(crop, {across.shift(rival), down.shift(rival / places_)}));
+    op_.peaks[target_][1] = peak(second.value, rival_centre);
+    op_.candidates[target_][0] = Box::around(box.centre(), size);
+    op_.candidates[target_][1] = Box::around(rival_centre, size);
   }
 
  private:

@@ -26,7 +26,7 @@ struct VoteBoxes {
   PerTarget<const float> predictions;
   int predictions_per_box;
   Rule rule;
-  PerTarget<const float> scores;  // [side, side], in the boxes' coordinates.
+  PerTarget<const float> scores;  // [side, side], in the boxes' coordinates, or null.
   int side;
   PerTarget<const float> peak_score;
   PerTarget<const float> max_aspect;  // Thinner boxes have no vote.
@@ -47,9 +47,10 @@ FAF_HD inline float class_confidence(const VoteBoxes& op, int target, Vec2 centr
   const auto index = [&](float at) {
     return static_cast<int>(clamp(at + 1, 0, static_cast<float>(op.side - 1)));
   };
-  return peak > 0 ? clamp(op.scores[target][index(centre.y) * op.side + index(centre.x)] / peak,
-                          0.01F, 1)
-                  : 1;
+  return op.scores && peak > 0
+             ? clamp(op.scores[target][index(centre.y) * op.side + index(centre.x)] / peak, 0.01F,
+                     1)
+             : 1;
 }
 
 FAF_HD inline Ballot cast_ballot(const VoteBoxes& op, int target, int index) {

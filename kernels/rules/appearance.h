@@ -18,12 +18,12 @@ FAF_HD float inverse_norm(const float* embedding) {
   return 1 / sqrtf(dot<Team>(embedding, embedding) + 1e-12F);
 }
 
-// `embeddings` has one for each candidate.
+// `embeddings` has one for each of the first `count` candidates.
 template <class Team>
-FAF_HD void compare_embeddings(const float* embeddings, const Appearance& known,
+FAF_HD void compare_embeddings(const float* embeddings, int count, const Appearance& known,
                                SearchedArea& area) {
   const float recent_scale = inverse_norm<Team>(known.recent);
-  for (int i = 0; i < kCandidates; ++i) {
+  for (int i = 0; i < count; ++i) {
     const float* const embedding = embeddings + i * Appearance::kEmbedding;
     const float scale = inverse_norm<Team>(embedding);
     const float first = dot<Team>(embedding, known.first) * scale;

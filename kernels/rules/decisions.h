@@ -34,7 +34,7 @@ FAF_HD inline Judgement judge(const Peak* peaks, const TargetRules& rules) {
 
 // Returns the box around them all.
 FAF_HD inline Box propose(const Box& box, int count, Random& random, Box* proposals) {
-  const float side = sqrtf(box.w * box.h);
+  const float side = side_of(box.size());
   const float min_side = fminf(box.w, box.h) / 3;
   proposals[0] = box;
   Box all = box;
@@ -66,8 +66,10 @@ template <class Team>
 FAF_HD void apply(const Sweep& op, int target) {
   TargetState& state = *op.state[target];
   Redetection& redetection = state.redetection;
-  if (op.found.embeddings)
-    compare_embeddings<Team>(op.found.embeddings[target], state.appearance, redetection.tile);
+  if (op.found.embeddings) {
+    compare_embeddings<Team>(op.found.embeddings[target], op.found.count, state.appearance,
+                             redetection.tile);
+  }
   Team::wait();  // All have passed the gate, which is about to change.
   if (Team::rank() != 0) return;
   sweep_tile(searched(redetection.tile_centre, redetection.window.first.right.x, op.found, target),
@@ -110,8 +112,10 @@ FAF_HD inline void localise(const Localise& op, int target) {
 template <class Team>
 FAF_HD void apply(const Localise& op, int target) {
   TargetState& state = *op.state[target];
-  if (op.found.embeddings)
-    compare_embeddings<Team>(op.found.embeddings[target], state.appearance, state.association.own);
+  if (op.found.embeddings) {
+    compare_embeddings<Team>(op.found.embeddings[target], op.found.count, state.appearance,
+                             state.association.own);
+  }
   const float share = op.rules.still_share;
   const bool still =
       share > 0 && is_still<Team>({*op.frame[target], state, op.rules}, state, share);

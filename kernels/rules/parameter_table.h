@@ -58,20 +58,20 @@
   ROW(faf, float, projection_regulariser, 1e-4F, 1e-4F, 1e-6F, 100, \
       "The projection's weight decay") \
   /* Box refinement */ \
-  ROW(faf, int, proposals, 10, 10, 1, 32, "Boxes refined") \
-  ROW(faf, int, ascent_steps, 1, 5, 0, 50, "Gradient steps up the predicted IoU") \
-  ROW(faf, float, ascent_length, 1, 1, 0, 10, "The length of each") \
-  ROW(faf, bool, voting, true, false, 0, 1, \
+  ROW(all, int, proposals, 10, 10, 1, 32, "Boxes refined") \
+  ROW(all, int, ascent_steps, 1, 5, 0, 50, "Gradient steps up the predicted IoU") \
+  ROW(all, float, ascent_length, 1, 1, 0, 10, "The length of each") \
+  ROW(all, bool, voting, true, false, 0, 1, \
       "Gaussian box voting, or else the mean of the best three") \
-  ROW(faf, bool, learned_gaussians, true, false, 0, 1, \
+  ROW(all, bool, learned_gaussians, true, false, 0, 1, \
       "Vote with predicted edges and variances, or else by predicted IoU") \
   ROW(all, float, size_rate, 0.3F, 1, 0, 1, "Share of a change in size that one frame takes") \
   ROW(all, float, size_caution, 1, 0, 0, 10, "How fast that share falls with the peak") \
   ROW(all, float, aspect_memory, 0.15F, 0, 0, 1, \
       "Share of the box's shape that comes from the first box") \
-  ROW(faf, float, size_gain, 1.02F, 1, 0.9F, 1.1F, \
+  ROW(all, float, size_gain, 1.02F, 1, 0.9F, 1.1F, \
       "Factor on the refined size, as too small a box loses more") \
-  ROW(faf, float, peak_share, 0.2F, 0, 0, 1, "Share of the box's centre that comes from the peak") \
+  ROW(all, float, peak_share, 0.2F, 0, 0, 1, "Share of the box's centre that comes from the peak") \
   ROW(all, float, still_share, 0.08F, 0, 0, 1, \
       "The box stays while its picture changes by less than this share of its contrast") \
   /* Choosing among candidates, and re-detection */ \
@@ -98,7 +98,7 @@
   ROW(all, float, score_bias, -12.04F, -13.43F, -100, 100, \
       "The constant in the logit of a result's score") \
   ROW(all, float, score_per_peak, 2.94F, 3, -100, 100, "The peak's factor in that logit") \
-  ROW(faf, float, score_per_overlap, 13.36F, 15.83F, -100, 100, \
+  ROW(all, float, score_per_overlap, 13.36F, 15.83F, -100, 100, \
       "The predicted IoU's factor in the score's logit") \
   ROW(all, float, score_per_choice, 0, 0, -100, 100, "The factor of the choice's logit") \
   ROW(all, float, score_per_first_likeness, 0, 0, -100, 100, \
@@ -114,7 +114,9 @@
   ROW(histogram, float, sharpness, 4, 4, 0.1F, 1e4F, \
       "How strongly the box favours the best of those tried") \
   ROW(histogram, float, aspect_share, 0.5F, 0.5F, 0, 1, \
-      "Share of a change in shape that is taken, on one crop")
+      "Share of a change in shape that is taken, on one crop") \
+  ROW(histogram, bool, refines_box, false, false, 0, 1, \
+      "Take the box from the model's IoU predictor, as FAF does", .binding = true)
 // clang-format on
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.

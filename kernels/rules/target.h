@@ -10,7 +10,7 @@ namespace faf::ops {
 struct Detections {
   PerTarget<const Peak> peaks;  // The best first.
   int count = 2;
-  PerTarget<const float> embeddings = {};  // [kCandidates, 128], if the model has them.
+  PerTarget<const float> embeddings = {};  // [count, 128], if the model has them.
 };
 
 // Remembers how a new target looks.

@@ -1,9 +1,8 @@
 // The scores' highest local maxima, for a tracker that chooses among several.
 //
-// Maths:  a maximum is a positive cell that beats its eight neighbours. Its peak is the best pixel
-// of
-//         the upsampled scores near it, where cell k lies at pixel k * side / cells. Missing peaks
-//         get a score of 0.
+// Maths:  a maximum is a positive cell that beats its eight neighbours. Its peak is the best
+//         pixel of the upsampled scores near it, where cell k lies at pixel k * side / cells.
+//         Missing peaks get a score of 0.
 // Shapes: cell_scores [cells, cells]; scores [side, side]; peaks and boxes [4], of the given size.
 #pragma once
 

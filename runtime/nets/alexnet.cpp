@@ -101,8 +101,8 @@ Trunk load_alexnet(const LayerLoader& loader) {
           builder, builder.conv(conv2[i], max_pool(builder, builder.conv(conv1[i], folded))));
     for (int i = 0; i < 2; ++i)
       deep[i] = builder.conv(conv4[i], builder.conv(conv3[i], shallow[0], shallow[1]));
-    return Trunk::Codes{builder.conv(bof1[0], shallow[0], shallow[1]),
-                        builder.conv(bof2[0], deep[0], deep[1])};
+    return Trunk::Maps{
+        {builder.conv(bof1[0], shallow[0], shallow[1]), builder.conv(bof2[0], deep[0], deep[1])}};
   };
   return {.description = "AlexNet",
           .codewords = 2 * kCodewords,

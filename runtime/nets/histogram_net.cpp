@@ -1,7 +1,6 @@
 #include "runtime/nets/histogram_net.h"
 
 #include "runtime/arguments.h"
-#include "runtime/nets/backbone.h"
 
 namespace faf::runtime {
 namespace {
@@ -22,18 +21,22 @@ Trunk load_octave_trunk(const LayerLoader& loader, int codewords, int depths) {
     const Features features = backbone.append(builder, std::move(image));
     const Activation maps[] = {{{features[kShallow].maps.high, features[kDeep].maps.high}, nullptr},
                                features[kShallow]};
-    Trunk::Codes codes;
+    std::array<Activation, 2> codes;
     for (size_t depth = 0; depth < layers.size(); ++depth)
       codes[depth] = builder.conv(layers[depth], maps[depth]);
-    return codes;
+    return Trunk::Maps{codes, features};
   };
+  const bool has_predictor =
+      loader.model().has_field("predictor") && loader.model().field<bool>("predictor");
   return {.description = backbone.description(),
           .codewords = codewords,
           .windows = {kWindow, kWindow},
           .lost_cells = kWindow - 1,
           .crop_sides = "96 to 192",
           .follows_box = true,
-          .append = append};
+          .append = append,
+          .identity = IdentityNet(loader, backbone.levels()),
+          .iou = has_predictor ? std::optional(IouNet(loader, backbone.levels())) : std::nullopt};
 }
 
 Trunk load_trunk(const LayerLoader& loader) {
@@ -59,7 +62,8 @@ HistogramNet::HistogramNet(const LayerLoader& loader)
       logit_(loader.floats("resemblance.logit", {2})) {}
 
 std::string HistogramNet::description() const {
-  return faf::format("{}, {} codewords", trunk_.description, trunk_.codewords);
+  return faf::format("{}, {} codewords{}", trunk_.description, trunk_.codewords,
+                     trunk_.iou ? ", " + trunk_.iou->description() : "");
 }
 
 ops::TapGrid HistogramNet::grid(int crop_side) const {
@@ -73,16 +77,16 @@ float HistogramNet::unsearched_pixels() const {
   return static_cast<float>(trunk_.lost_cells + ops::kFilterSide - 1) * ops::TapGrid::kCellPixels;
 }
 
-ops::PerTarget<ops::Half> HistogramNet::append(const Builder& builder, Activation image) const {
+HistogramNet::Maps HistogramNet::append(const Builder& builder, Activation image) const {
   const auto roots = builder.allocate<ops::Half>(grid(image.maps.high.width).shape.elements());
-  const Trunk::Codes codes = trunk_.append(builder, std::move(image));
+  const auto [codes, features] = trunk_.append(builder, std::move(image));
   builder.plan.add("histograms",
                    ops::Histograms{.batch = builder.batch,
                                    .depths = {{codes[0].maps.high, trunk_.windows[0]},
                                               {codes[1].maps.high, trunk_.windows[1]}},
                                    .roots = roots,
                                    .plain = plain_});
-  return roots;
+  return {roots, features};
 }
 
 }  // namespace faf::runtime

@@ -1,13 +1,19 @@
 // From a crop to its map of histograms, on either trunk.
 #pragma once
 
-#include "runtime/nets/layers.h"
+#include <optional>
+
+#include "runtime/nets/identity_net.h"
+#include "runtime/nets/iou_net.h"
 
 namespace faf::runtime {
 
 // A network up to its codeword convolutions, whose cells are ops::TapGrid::kCellPixels apart.
 struct Trunk {
-  using Codes = std::array<Activation, 2>;  // One map for each depth.
+  struct Maps {
+    std::array<Activation, 2> codes;  // One for each depth.
+    Features features = {};           // For the two heads.
+  };
 
   std::string description;
   int codewords;
@@ -15,7 +21,9 @@ struct Trunk {
   int lost_cells;              // What the unpadded layers and the pooling take from a side.
   const char* crop_sides;
   bool follows_box;
-  std::function<Codes(const Builder& builder, Activation image)> append;
+  std::function<Maps(const Builder& builder, Activation image)> append;
+  IdentityNet identity = {};
+  std::optional<IouNet> iou = {};
 };
 
 // The paper's network.
@@ -23,6 +31,11 @@ Trunk load_alexnet(const LayerLoader& loader);
 
 class HistogramNet {
  public:
+  struct Maps {
+    ops::PerTarget<ops::Half> roots;  // Of the histograms.
+    Features features;
+  };
+
   explicit HistogramNet(const LayerLoader& loader);
 
   std::string description() const;
@@ -34,9 +47,11 @@ class HistogramNet {
   const float* weights() const { return weights_; }
   float gain() const { return logit_[0]; }
   float bias() const { return logit_[1]; }
+  const IdentityNet& identity() const { return trunk_.identity; }
+  // Null if the model has none.
+  const IouNet* iou() const { return trunk_.iou ? &*trunk_.iou : nullptr; }
 
-  // Returns the roots of the histograms.
-  ops::PerTarget<ops::Half> append(const Builder& builder, Activation image) const;
+  Maps append(const Builder& builder, Activation image) const;
 
  private:
   weights::PixelStatistics pixels_;

@@ -7,6 +7,7 @@ namespace faf::runtime {
 
 class IdentityNet {
  public:
+  IdentityNet() = default;  // Of a model that has none.
   IdentityNet(const LayerLoader& loader, const Levels<FeatureLevel>& features);
 
   // An embedding for each box, or null if the model has none.
@@ -14,7 +15,7 @@ class IdentityNet {
                                      ops::PerTarget<const ops::Box> boxes, int count) const;
 
  private:
-  Levels<FeatureLevel> features_;
+  Levels<FeatureLevel> features_ = {};
   Levels<ops::DenseLayer> layers_ = {};  // Each gives half of the embedding.
 };
 

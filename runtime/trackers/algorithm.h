@@ -88,6 +88,16 @@ class Algorithm {
   Builder when(const Builder& builder, int ops::TargetState::*gate) const {
     return builder.with({builder.batch.size, scalars().field(gate)});
   }
+  // It still lacks the refined box.
+  ops::Conclude conclusion(const Builder& builder, const ops::Detections& found) const {
+    return {.batch = builder.batch,
+            .rules = rules_,
+            .state = scalars(),
+            .frame = frames_,
+            .refined = {},
+            .report = reports_,
+            .embeddings = found.embeddings};
+  }
 
   Backend& backend_;
   const Parameters parameters_;

@@ -31,10 +31,22 @@ weights::Schema schema_of(const weights::ModelFile& model) {
   return schema;
 }
 
+Parameters parameters_of(const weights::ModelFile& model) {
+  std::optional<Parameters> parameters =
+      kind_in_file(model.entry("tracker")).preset(model.entry("preset"));
+  if (!parameters)
+    weights::refuse("it names the unknown preset {}", weights::quoted(model.entry("preset")));
+  try {
+    for (const auto& [name, value] : model.fitted_parameters()) parameters->set(name, value);
+  } catch (const std::invalid_argument& error) {
+    weights::refuse("its parameters are wrong: {}", weights::quoted(error.what()));
+  }
+  return *parameters;
+}
+
 void check_model(const weights::ModelFile& model) {
   model.check(schema_of(model));
-  if (!kind_in_file(model.entry("tracker")).preset(model.entry("preset")))
-    weights::refuse("it names the unknown preset {}", weights::quoted(model.entry("preset")));
+  parameters_of(model);
 }
 
 std::unique_ptr<Algorithm> make_algorithm(const weights::ModelFile& model, Backend& backend,

@@ -29,10 +29,12 @@ std::span<const TrackerKind* const> tracker_kinds();
 // Null if there is none.
 const TrackerKind* find_kind(std::string_view name);
 
-// These three throw std::runtime_error with what is wrong with the file.
+// These four throw std::runtime_error with what is wrong with the file.
 const TrackerKind& kind_in_file(const std::string& name);
 // The tensors that follow from the metadata.
 weights::Schema schema_of(const weights::ModelFile& model);
+// The preset that the file names, with the values that it has fitted.
+Parameters parameters_of(const weights::ModelFile& model);
 void check_model(const weights::ModelFile& model);
 
 // The model's own kind of tracker.

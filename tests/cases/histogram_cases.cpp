@@ -108,6 +108,7 @@ void build_match(Rig& rig, const ops::TapGrid& grid, int crops, const Rect& typi
       rig.array(Array::kFloat, 2, [&](int, int i) { return typical[2 + i] + rig.draw(-4, 4); });
   const Array peaks = rig.array(Array::kFloat, 6);
   const Array box = rig.array(Array::kFloat, 4);
+  const Array candidates = rig.array(Array::kFloat, 8);
   ops::MatchTemplate op = {rig.batch,
                            grid,
                            crops,
@@ -121,7 +122,8 @@ void build_match(Rig& rig, const ops::TapGrid& grid, int crops, const Rect& typi
                            3,
                            0.5F,
                            peaks.as<ops::Peak>(),
-                           box.as<ops::Box>()};
+                           box.as<ops::Box>(),
+                           candidates.as<ops::Box>()};
   std::vector<Array> responses;
   for (int crop = 0; crop < crops; ++crop) {
     responses.push_back(
@@ -155,6 +157,16 @@ void build_match(Rig& rig, const ops::TapGrid& grid, int crops, const Rect& typi
   rig.expect("box", box, 1e-4, [=](int t) {
     const auto [x, y, w, h] = matched(t).box;
     return Values{middle + 8 * x - w / 2, middle + 8 * y - h / 2, w, h};
+  });
+  rig.expect("candidates", candidates, 1e-4, [=](int t) {
+    const reference::Match found = matched(t);
+    const double w = size.start[t][0];
+    const double h = size.start[t][1];
+    Values boxes;
+    for (const double* const centre : {found.box.data(), found.rival.data()})
+      boxes.insert(boxes.end(),
+                   {middle + 8 * centre[0] - w / 2, middle + 8 * centre[1] - h / 2, w, h});
+    return boxes;
   });
   // The ints, read as floats, are too small to count. So they get an expectation of their own.
   rig.expect("scores", peaks, 1e-4, [=](int t) {

@@ -6,7 +6,7 @@ import pytest
 
 from support import FAFTRACK, ROOT, run
 
-PRESETS = {"faf": ["tuned", "fast", "paper"], "histogram": ["histogram", "dcht"]}
+PRESETS = {"faf": ["tuned", "fast", "paper"], "histogram": ["refined", "histogram", "dcht"]}
 SECTIONS = {"all": "Both trackers", "faf": "FAF", "histogram": "The histogram tracker"}
 ROW = re.compile(r'^  ROW\((\w+), \w+, (\w+),[^"]*"([^"]*)"', re.MULTILINE)
 

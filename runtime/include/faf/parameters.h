@@ -17,7 +17,7 @@ struct Parameters {
 
   // These throw std::invalid_argument for an unknown name or a value out of range.
   // The presets are "tuned" (the table's values), "fast", "paper" and "atom" for FAF, and
-  // "histogram" and "dcht" for the histogram tracker.
+  // "refined", "histogram" and "dcht" for the histogram tracker.
   static Parameters preset(std::string_view name);
   void set(std::string_view name, double value);
   float get(std::string_view name) const;

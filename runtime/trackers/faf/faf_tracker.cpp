@@ -5,6 +5,7 @@
 #include "kernels/score/upsample.h"
 #include "runtime/arguments.h"
 #include "runtime/trackers/faf/learning.h"
+#include "runtime/trackers/refinement.h"
 
 namespace faf::runtime {
 namespace {
@@ -16,20 +17,11 @@ using ops::TargetState;
 constexpr float kMaskFactor = 2.2F;
 
 ops::TargetRules rules_for(const FafNet& net, const Parameters& parameters) {
-  // Generous: an edge seldom climbs by this share of the target in one step.
-  constexpr float kClimbPerStep = 0.1F;
   ops::TargetRules rules = rules_with(parameters);
   rules.cell_side = net.classifier_level().stride;
-  rules.focus_margin = kClimbPerStep * rules.ascent_length * static_cast<float>(rules.ascent_steps);
+  rules.focus_margin = climbing_margin(parameters);
   rules.weighs_second_peak = true;
   return rules;
-}
-
-ops::VoteBoxes::Rule voting_rule(const Parameters& parameters, int predictions_per_box) {
-  if (!parameters.voting) return ops::VoteBoxes::kBestThree;
-  return parameters.learned_gaussians && predictions_per_box == ops::kGaussianPredictions
-             ? ops::VoteBoxes::kLearnedGaussians
-             : ops::VoteBoxes::kDeviationsFromIou;
 }
 
 // The same arrays, counted from a later one.
@@ -91,14 +83,16 @@ std::vector<LearnedArray> FafTracker::learned_arrays() const {
                         offset_in_block(memory.weights.first)};
   };
   const auto [side, channels] = memory.shape;
-  const Levels<int> modulation = net_.iou.modulation_sizes();
-  return {floats("filter", state_.filter, {ops::kFilterSide, ops::kFilterSide, channels}),
-          floats("projection", state_.projection(), {feature_channels_, channels}),
-          floats("modulation8", state_.modulation[kShallow], {modulation[kShallow]}),
-          floats("modulation16", state_.modulation[kDeep], {modulation[kDeep]}),
-          floats("sample_weights", memory.weights, {memory.slots}),
-          by_slot("labels", Type::kF32, memory.labels.first, {side, side}),
-          by_slot("samples", Type::kF16, memory.samples.first, {side, side, channels})};
+  std::vector<LearnedArray> arrays =
+      modulation_arrays(net_.iou, {offset_in_block(state_.modulation[kShallow].first),
+                                   offset_in_block(state_.modulation[kDeep].first)});
+  arrays.insert(arrays.end(),
+                {floats("filter", state_.filter, {ops::kFilterSide, ops::kFilterSide, channels}),
+                 floats("projection", state_.projection(), {feature_channels_, channels}),
+                 floats("sample_weights", memory.weights, {memory.slots}),
+                 by_slot("labels", Type::kF32, memory.labels.first, {side, side}),
+                 by_slot("samples", Type::kF16, memory.samples.first, {side, side, channels})});
+  return arrays;
 }
 
 void FafTracker::prepare_first_frame(const Image& image, TargetState& target) {
@@ -237,28 +231,6 @@ ops::Detections FafTracker::append_peaks(const Builder& builder, const Search& s
           net_.identity.append(builder, search.maps.backbone, boxes, ops::kCandidates)};
 }
 
-ops::VoteBoxes FafTracker::append_refinement(const Builder& builder, const Search& search,
-                                             PerTarget<ops::Box> proposals) const {
-  const ops::RefineBoxes refine = net_.iou.append_test(
-      builder, search.maps.backbone, state_.modulation,
-      {proposals, parameters_.proposals, scalars().field(&TargetState::focus)},
-      {parameters_.ascent_steps, parameters_.ascent_length, !parameters_.voting});
-  const ops::DenseLayer& predictor = refine.predict.layers[0];
-  const ops::VoteBoxes vote = {.batch = builder.batch,
-                               .boxes = proposals,
-                               .box_count = parameters_.proposals,
-                               .predictions = predictor.out,
-                               .predictions_per_box = predictor.outputs,
-                               .rule = voting_rule(parameters_, predictor.outputs),
-                               .scores = search.scores,
-                               .side = rules_.crop_side,
-                               .peak_score = scalars().field(&TargetState::peak_score),
-                               .max_aspect = scalars().field(&TargetState::max_aspect),
-                               .winner = builder.allocate<ops::Box>()};
-  builder.plan.add("vote", vote);
-  return vote;
-}
-
 void FafTracker::append_frame(const Builder& builder) const {
   const Search search = append_search(builder, scalars().field(&TargetState::window));
   const auto proposals = builder.allocate<ops::Box>(parameters_.proposals);
@@ -268,17 +240,11 @@ void FafTracker::append_frame(const Builder& builder) const {
                                              .frame = frames_,
                                              .found = search.found,
                                              .proposals = proposals});
-  const ops::VoteBoxes vote =
-      append_refinement(when(builder, &TargetState::found), search, proposals);
-  builder.plan.add("conclude", ops::Conclude{.batch = builder.batch,
-                                             .rules = rules_,
-                                             .state = scalars(),
-                                             .frame = frames_,
-                                             .refined = vote.winner,
-                                             .report = reports_,
-                                             .predictions = vote.predictions,
-                                             .predictions_per_box = vote.predictions_per_box,
-                                             .embeddings = search.found.embeddings});
+  ops::Conclude conclude = conclusion(builder, search.found);
+  append_refinement(when(builder, &TargetState::found),
+                    {net_.iou, search.maps.backbone, state_.modulation, search.scores}, parameters_,
+                    proposals, conclude);
+  builder.plan.add("conclude", conclude);
   builder.plan.add(
       "store", ops::StoreSample{.batch = when(builder, &TargetState::store).batch,
                                 .memory = state_.memory,

@@ -40,8 +40,6 @@ class FafTracker final : public Algorithm {
   void append_first_frame(const Builder& builder);
   Search append_search(const Builder& builder, ops::PerTarget<const ops::Window> windows) const;
   ops::Detections append_peaks(const Builder& builder, const Search& search) const;
-  ops::VoteBoxes append_refinement(const Builder& builder, const Search& search,
-                                   ops::PerTarget<ops::Box> proposals) const;
 
   const FafNet net_;
   const int feature_channels_;  // Before the projection.

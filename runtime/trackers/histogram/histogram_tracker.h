@@ -1,5 +1,5 @@
-// The histogram tracker (Nousi, Tefas and Pitas 2020). A target's block is its scalars and its
-// template.
+// The histogram tracker (Nousi, Tefas and Pitas 2020). A target's block is its scalars, its
+// template and, if it refines boxes, the IoU predictor's modulation.
 #pragma once
 
 #include "runtime/nets/histogram_net.h"
@@ -16,24 +16,28 @@ class HistogramTracker final : public Algorithm {
  private:
   struct Search {
     ops::MatchTemplate match;
-    ops::PerTarget<ops::Half> roots;  // Of the usual crop.
+    HistogramNet::Maps maps;  // Of the usual crop.
+    ops::Detections found;
   };
 
   void prepare_first_frame(const Image& image, ops::TargetState& target) override;
   void append_frame(const Builder& builder) const override;
   ops::Detections append_detections(const Builder& builder,
                                     ops::PerTarget<const ops::Window> windows) const override {
-    return {append_search(builder, windows, 1, 0).match.peaks};
+    return append_search(builder, windows, 1, 0).found;
   }
 
+  // Where each level's modulation starts in a block, and where the block ends.
+  std::array<size_t, 3> modulation_offsets() const;
+  Levels<ops::PerTarget<float>> modulation_in(ops::PerTarget<std::byte> blocks) const;
   ops::PerTarget<std::byte> allocate_blocks(int count) const;
-  ops::PerTarget<ops::Half> append_roots(const Builder& builder,
-                                         ops::PerTarget<const ops::Window> windows,
-                                         float zoom) const;
+  HistogramNet::Maps append_maps(const Builder& builder, ops::PerTarget<const ops::Window> windows,
+                                 float zoom) const;
   Search append_search(const Builder& builder, ops::PerTarget<const ops::Window> windows, int crops,
                        float window_influence) const;
 
   const HistogramNet net_;
+  const IouNet* const predictor_;  // Null unless it refines boxes.
   const ops::TapGrid grid_;
   const ops::PerTarget<std::byte> state_;
 };

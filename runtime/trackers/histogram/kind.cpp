@@ -15,6 +15,8 @@ constexpr Parameters kHistogram = {.tracker = kName,
                                    .learning_rate = 0.002F,
                                    .store_interval = 1,
                                    .size_rate = 0.2F,
+                                   .size_gain = 1,
+                                   .peak_share = 0,
                                    .choice_bias = -6.67F,
                                    .choice_per_peak = 7.69F,
                                    .choice_per_relative_peak = 1.78F,
@@ -28,10 +30,25 @@ constexpr Parameters kHistogram = {.tracker = kName,
                                    .confirmation_logit = 0.5F,
                                    .score_bias = -13.21F,
                                    .score_per_peak = 18.42F,
+                                   .score_per_overlap = 0,
                                    .score_per_choice = 0.04F,
                                    .score_per_unconfirmed = -0.71F,
                                    .lost_score_bias = -2.64F,
                                    .window_influence = 0.07F};
+
+constexpr Parameters kRefined = {.tracker = kName,
+                                 .crop_side = 160,
+                                 .search_factor = 3.6F,
+                                 .not_found_score = 0.55F,
+                                 .motion_lead = 0.5F,
+                                 .learning_rate = 0.002F,
+                                 .store_interval = 1,
+                                 .ascent_steps = 0,
+                                 .size_gain = 1.005F,
+                                 .choice_bias = -6.67F,
+                                 .choice_per_peak = 7.69F,
+                                 .window_influence = 0.07F,
+                                 .refines_box = true};
 
 // The author's values. The network reads 255 of the 256 pixels, and the template 127. The
 // score is close to the network's own probability.
@@ -48,17 +65,20 @@ constexpr Parameters kDcht = {.tracker = kName,
                               .size_rate = 0.64F,
                               .size_caution = 0,
                               .aspect_memory = 0,
+                              .size_gain = 1,
+                              .peak_share = 0,
                               .still_share = 0,
                               .max_sweeps = 0,
                               .score_bias = -8,
                               .score_per_peak = 16,
+                              .score_per_overlap = 0,
                               .lost_score_bias = -2.83F,
                               .scale_crops = true,
                               .scale_step = 1.05F,
                               .window_influence = 0.25F,
                               .sharpness = 100};
 
-constexpr Preset kPresets[] = {{"histogram", kHistogram}, {"dcht", kDcht}};
+constexpr Preset kPresets[] = {{"histogram", kHistogram}, {"refined", kRefined}, {"dcht", kDcht}};
 
 std::string describe_network(const LayerLoader& loader) {
   return HistogramNet(loader).description();

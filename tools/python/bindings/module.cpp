@@ -7,6 +7,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "runtime/trackers/kinds.h"
 #include "tools/python/bindings/gil.h"
 #include "tools/python/bindings/kernels.h"
 #include "tools/python/bindings/shared_tracker.h"
@@ -97,6 +98,17 @@ void bind_model(nb::module_& module) {
           "name"_a = "faf", "'faf' and 'histogram' are built in. Anything else is a model file.")
       .def_prop_ro("description", &Model::description, "Its kind, size and preset.")
       .def_prop_ro("fingerprint", &Model::fingerprint, "The hash that ties a State to it.")
+      .def_prop_ro(
+          "parameters", [](const Model& self) { return to_dict(self.parameters()); },
+          "Those of its preset, or those that were fitted to it.")
+      .def_static(
+          "builtin_file",
+          [](std::string_view name) -> std::optional<nb::bytes> {
+            const runtime::TrackerKind* const kind = runtime::find_kind(name);
+            if (kind == nullptr) return std::nullopt;
+            return nb::bytes(kind->builtin_model().data(), kind->builtin_model().size());
+          },
+          "name"_a, "The content of a built-in model's file, or None for any other name.")
       .def("__repr__", [](const Model& self) { return "<Model: " + self.description() + '>'; });
 }
 
@@ -157,8 +169,8 @@ Calls release the GIL, and calls from several threads take turns.)";
 
 constexpr const char* kConstructorDoc = R"(Args:
     model: 'faf', 'histogram', the path of a model file, or a Model.
-    preset: 'tuned', 'fast', 'paper' or 'atom'; 'histogram' or 'dcht'; or a State, for the
-        parameters that it was saved with. By default, the one that the model names.
+    preset: 'tuned', 'fast', 'paper' or 'atom'; 'refined', 'histogram' or 'dcht'; or a State,
+        for the parameters that it was saved with. By default, the one that the model names.
     format: 'rgb' or 'bgr', the order of a colour image's channels; or 'nv12' or 'nv12_bt709',
         for images of shape (height * 3 / 2, width).
     device: 'auto', 'cpu', 'cuda' or 'cuda:N'.
