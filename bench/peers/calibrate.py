@@ -6,14 +6,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from alter import AFTER, ALTERATIONS, HARDER, write_altered
-from faftrack.train.proposals import overlap
+from faftrack.train.calibration import Floats, fit_softmax, overlaps
 from trackers import open_clip, sequences_in
 
-Floats = NDArray[np.float64]
 # In the order that bench/choice/evidence.cpp prints them.
 SCORE_TERMS = ("peak", "overlap", "choice", "first_likeness", "unconfirmed")
 CHOICE_TERMS: tuple[str, ...] = ("peak", "relative_peak", "recent_likeness", "first_likeness")
@@ -23,25 +21,6 @@ CANDIDATES = 4
 KINDS = ("twinned", "panel", "shaken", "twinned", "leaves", "replaced", "twinned", "cut")
 
 
-def fit_softmax(options: Floats, wanted: NDArray[np.bool_]) -> Floats:
-    """Weights for [frames, options, terms], against one more option whose logit is 0.
-
-    By Newton's method. A missing option has NaN. The ridge keeps terms that go together from
-    growing apart, and gives one that is always zero a weight of zero. The constant comes first.
-    """
-    exists = np.asarray(np.isfinite(options).all(-1))
-    terms = np.concatenate([exists[..., None], np.nan_to_num(options)], -1)
-    weights, ridge = np.zeros(terms.shape[-1]), np.diag([1e-3] + [0.3] * options.shape[-1])
-    for _ in range(40):
-        odds = exists * np.exp(terms @ weights)
-        chances = odds / (1 + odds.sum(1, keepdims=True))
-        mean = np.einsum("fo,fot->ft", chances, terms)
-        curvature = np.einsum("fo,fot,fou->tu", chances, terms, terms) - mean.T @ mean
-        gradient = mean.sum(0) - terms[wanted].sum(0)
-        weights -= 0.5 * np.linalg.solve(curvature + ridge, gradient + ridge @ weights)
-    return weights
-
-
 def fit_signed(options: Floats, wanted: NDArray[np.bool_], names: tuple[str, ...]) -> Floats:
     """Drops any term whose weight has a senseless sign, as few clips can give one by chance."""
     signs = np.array([-1 if name in ("distractor", "unconfirmed") else 1 for name in names])
@@ -49,10 +28,6 @@ def fit_signed(options: Floats, wanted: NDArray[np.bool_], names: tuple[str, ...
     while ((weights := fit_softmax(options * kept, wanted))[1:] * signs).min() < -1e-6:
         kept[(weights[1:] * signs).argmin()] = 0
     return weights
-
-
-def overlaps(a: Floats, b: Floats) -> Floats:
-    return overlap(torch.from_numpy(a), torch.from_numpy(b)).numpy()
 
 
 def make_trials(binary: Path, sequences: list[Path], folder: Path) -> list[tuple[Path, int]]:

@@ -16,7 +16,9 @@ from support import probe, random_images, random_net, relative_error
 ARCHITECTURES = {
     "default": Architecture(),
     "atom": ATOM,
-    "mixed": Architecture(32, 16, 48, 16, 32, alphas=(0.25, 0, 0.75)),
+    "mixed": Architecture(
+        reference8=32, reference16=16, test8=48, test16=16, hidden=32, alphas=(0.25, 0, 0.75)
+    ),
     "format 2": Architecture(stem=32, blocks=(1, 2, 3), neck=128, identity=128),
 }
 # Program, device, crop side, and the error allowed in a layer, as a share of its RMS value.

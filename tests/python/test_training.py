@@ -177,6 +177,7 @@ def test_a_narrower_network_with_a_neck_and_an_embedding_learns_from_dino(data, 
         teacher=str(tmp_path / "dino.safetensors"),
         start_from=str(trained / "checkpoint.pt"),
         front_steps=8,
+        classifier_loss=True,
         batch_norm_steps=0,
         views=3,
     )

@@ -1,7 +1,7 @@
 """Model files, which docs/converter.md describes. A backbone alone is for training."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import safetensors.torch
 import torch
@@ -10,14 +10,14 @@ from torch import nn
 from faftrack.convert.containers import Content
 from faftrack.convert.folding import fold, unfold
 from faftrack.convert.tensors import checked, shapes_of
-from faftrack.nets.architecture import RESNET18, read_architecture, tracker_of
+from faftrack.nets.architecture import RESNET18, PredictorShape, read_architecture, tracker_of
 from faftrack.nets.backbone import PIXEL_MEAN, PIXEL_STD, Backbone
 from faftrack.nets.histogram import AlexHistograms
 from faftrack.nets.kinds import TrackerNet, tracker_net
 
 FORMAT_VERSIONS = ("1", "2")
 # The fields that format 2 added, with the values that format 1 implies.
-_FORMAT_1_IMPLIES = {"stem": 64, "blocks": (2, 2, 2), "neck": 0, "identity": 0}
+_FORMAT_1_IMPLIES = {"stem": 64, "blocks": (2, 2, 2), "neck": 0, "identity": 0, "predictor": False}
 _PIXELS = {"pixel_mean": PIXEL_MEAN, "pixel_std": PIXEL_STD}
 _RAW_PIXELS = {"pixel_mean": (0, 0, 0), "pixel_std": (1 / 255,) * 3}
 
@@ -29,6 +29,7 @@ class Weights:
     net: TrackerNet | Backbone
     preset: str = "tuned"
     precision: torch.dtype = torch.float32
+    parameters: dict[str, float] = field(default_factory=dict)  # They replace the preset's.
 
     @property
     def backbone(self) -> Backbone:
@@ -55,12 +56,17 @@ def write_model(weights: Weights) -> bytes:
         # Written in the oldest format that holds it, so that more releases can read it.
         shape = asdict(net.architecture)
         shape = {k: v for k, v in shape.items() if _FORMAT_1_IMPLIES.get(k) != v}
+        if getattr(net, "iou", None) is None:
+            shape = {k: v for k, v in shape.items() if k not in asdict(PredictorShape())}
+        needs_2 = weights.parameters or shape.keys() & _FORMAT_1_IMPLIES.keys()
         metadata = {
-            "format_version": "2" if shape.keys() & _FORMAT_1_IMPLIES.keys() else "1",
+            "format_version": "2" if needs_2 else "1",
             "tracker": tracker_of(net.architecture),
             "preset": weights.preset,
             "architecture": json.dumps(shape | pixels),
         }
+        if weights.parameters:
+            metadata["parameters"] = json.dumps(weights.parameters)
     return safetensors.torch.save(tensors, metadata)
 
 
@@ -76,4 +82,5 @@ def read_model(content: Content) -> Weights:
     unfold(checked(content.entries, shapes_of(fold(layers))), layers)
     halves = any(tensor.dtype == torch.float16 for tensor in content.entries.values())
     precision = torch.float16 if halves else torch.float32
-    return Weights(net.eval(), metadata.get("preset", "tuned"), precision)
+    parameters = json.loads(metadata.get("parameters", "{}"))
+    return Weights(net.eval(), metadata.get("preset", "tuned"), precision, parameters)

@@ -27,7 +27,9 @@ def _read(path: Path) -> Weights:
         net = tracker_net(read_architecture(entries.get("tracker", "faf"), entries["architecture"]))
         net.load_state_dict(checked(state, shapes_of(net.state_dict())), strict=False)
         if not isinstance(net, FafNet):
-            return Weights(net.eval(), "histogram", torch.float16)
+            return Weights(
+                net.eval(), "refined" if net.architecture.predictor else "histogram", torch.float16
+            )
         # The tuned preset leans on the learned Gaussians.
         return Weights(
             net.eval(), "tuned" if net.architecture.gaussians else "paper", torch.float16

@@ -6,8 +6,9 @@ from torch.nn import functional
 
 from faftrack.convert.containers import parse_safetensors
 from faftrack.convert.model_file import Weights, read_model
+from faftrack.nets.backbone import Backbone
 from faftrack.nets.faf import FafNet
-from faftrack.nets.histogram import HistogramNet
+from faftrack.nets.histogram import AlexHistograms
 from faftrack.nets.iou_net import pool_levels
 
 # Rounding the weights to halves costs about a tenth of this.
@@ -19,18 +20,22 @@ _BOXES = ((40, 36, 50, 58), (44, 33, 47, 66), (20, 50, 70, 41), (61, 60, 30, 35)
 def _outputs(weights: Weights) -> dict[str, Tensor]:
     noise = torch.randn(1, 3, 16, 16, generator=torch.Generator().manual_seed(0))
     image = functional.interpolate(noise, 128, mode="bicubic")
-    if isinstance(weights.net, HistogramNet):
+    if isinstance(weights.net, AlexHistograms):
         return {"histograms": weights.net(image)}
-    features = weights.backbone(image)
+    features, boxes = weights.backbone(image), torch.tensor(_BOXES, dtype=torch.float32)
     outputs = {"stride-8 features": features.f8.high, "stride-16 features": features.f16}
-    if isinstance(weights.net, FafNet):
-        iou, boxes = weights.net.iou, torch.tensor(_BOXES, dtype=torch.float32)
-        maps = iou.test_maps(features)
-        modulation = iou.modulation(features, maps, boxes[:1])
-        outputs["box predictions"] = iou.predict(pool_levels(maps, boxes[None]), modulation)
-        outputs["classifier's features"] = weights.net.classifier_features(features)
-        if weights.net.identity is not None:
-            outputs["identity embeddings"] = weights.net.identity(features, boxes[None])
+    if isinstance(net := weights.net, Backbone):
+        return outputs
+    if isinstance(net, FafNet):
+        outputs["classifier's features"] = net.classifier_features(features)
+    else:
+        outputs["histograms"] = net.describe(features)
+    if net.iou is not None:
+        maps = net.iou.test_maps(features)
+        modulation = net.iou.modulation(features, maps, boxes[:1])
+        outputs["box predictions"] = net.iou.predict(pool_levels(maps, boxes[None]), modulation)
+    if net.identity is not None:
+        outputs["identity embeddings"] = net.identity(features, boxes[None])
     return outputs
 
 

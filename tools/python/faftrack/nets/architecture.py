@@ -13,6 +13,7 @@ class BackboneShape:
     alphas: tuple[float, float, float] = (0.5, 0.5, 0.5)
     stem: int = 64  # Its channels.
     blocks: tuple[int, int, int] = (2, 2, 2)  # In each stage.
+    identity: int = 0  # The length of the embedding that tells objects apart, if there is one.
 
     def __post_init__(self) -> None:
         """Refuses what the runtime would, before hours of training go into it."""
@@ -22,11 +23,13 @@ class BackboneShape:
             raise ValueError(f"the blocks {self.blocks} must be three counts from 1 to 6")
         if self.stem not in (16, 32, 48, 64):
             raise ValueError(f"the stem is {self.stem}, but must be 16, 32, 48 or 64")
+        if self.identity not in (0, 128):
+            raise ValueError(f"identity is {self.identity}, but must be 0 or 128")
 
 
-@dataclass(frozen=True)
-class Architecture(BackboneShape):
-    """FAF's backbone, and the widths of its heads."""
+@dataclass(frozen=True, kw_only=True)
+class PredictorShape:
+    """The widths of the IoU predictor."""
 
     reference8: int = 64
     reference16: int = 64
@@ -37,23 +40,29 @@ class Architecture(BackboneShape):
     template: bool = True
     # The predictor also gives a Gaussian for each box edge, which box voting merges.
     gaussians: bool = True
-    # The channels of two more layers that feed the classifier. At 0 it reads the backbone's map.
-    neck: int = 0
-    identity: int = 0  # The length of the embedding that tells objects apart, if there is one.
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         widths = (self.reference8, self.reference16, self.test8, self.test16, self.hidden)
         if any(width not in range(16, 513, 16) or not isinstance(width, int) for width in widths):
             raise ValueError(f"the widths {widths} must be multiples of 16, up to 512")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture(BackboneShape, PredictorShape):
+    """FAF's backbone and heads."""
+
+    # The channels of two more layers that feed the classifier. At 0 it reads the backbone's map.
+    neck: int = 0
+
+    def __post_init__(self) -> None:
+        BackboneShape.__post_init__(self)
+        PredictorShape.__post_init__(self)
         if self.neck not in (0, 64, 128, 256):
             raise ValueError(f"the neck is {self.neck}, but must be 0, 64, 128 or 256")
-        if self.identity not in (0, 128):
-            raise ValueError(f"identity is {self.identity}, but must be 0 or 128")
 
 
 @dataclass(frozen=True)
-class HistogramArchitecture(BackboneShape):
+class HistogramArchitecture(BackboneShape, PredictorShape):
     """The histogram tracker's trunk, and its bag-of-features layers."""
 
     trunk: str = "octave"  # Or "alexnet", the paper's, whose other fields are fixed.
@@ -61,11 +70,13 @@ class HistogramArchitecture(BackboneShape):
     depths: int = 2
     # Otherwise the codewords' responses are compared by plain cross-correlation.
     histograms: bool = True
+    predictor: bool = False  # Whether FAF's IoU predictor refines the box.
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        shape = self.codewords, self.depths, self.histograms
-        if self.trunk == "alexnet" and shape == (512, 2, True):
+        BackboneShape.__post_init__(self)
+        PredictorShape.__post_init__(self)
+        shape = self.codewords, self.depths, self.histograms, self.identity, self.predictor
+        if self.trunk == "alexnet" and shape == (512, 2, True, 0, False):
             return
         if (
             self.trunk != "octave"
@@ -105,5 +116,14 @@ def read_architecture(
 
 
 DCHT = HistogramArchitecture("alexnet", 512, alphas=(0, 0, 0))
-ATOM = Architecture(128, 256, 256, 256, 256, template=False, gaussians=False, alphas=(0, 0, 0))
+ATOM = Architecture(
+    reference8=128,
+    reference16=256,
+    test8=256,
+    test16=256,
+    hidden=256,
+    template=False,
+    gaussians=False,
+    alphas=(0, 0, 0),
+)
 RESNET18 = BackboneShape(alphas=(0, 0, 0))

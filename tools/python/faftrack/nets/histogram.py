@@ -5,7 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from faftrack.nets.architecture import HistogramArchitecture
-from faftrack.nets.backbone import STAGE_CHANNELS, Backbone
+from faftrack.nets.backbone import STAGE_CHANNELS, Backbone, Features
+from faftrack.nets.identity import IdentityNet
+from faftrack.nets.iou_net import IouNet
 from faftrack.nets.octave import OctaveConv, Octaves, Split
 
 HISTOGRAM_STRIDE = 8
@@ -50,10 +52,16 @@ class OctaveHistograms(nn.Module):
         gain = 40 / architecture.depths if architecture.histograms else 0.1
         bias = -37 if architecture.histograms else -1
         self.resemblance = Resemblance(architecture.codewords, gain, bias)
+        self.iou = IouNet(architecture, split8) if architecture.predictor else None
+        self.identity = (
+            IdentityNet(architecture.identity, split8) if architecture.identity else None
+        )
 
     def forward(self, image: Tensor) -> Tensor:
+        return self.describe(self.backbone(image))
+
+    def describe(self, features: Features) -> Tensor:
         """Histograms, or for the ablation the signed squares of plain features."""
-        features = self.backbone(image)
         inputs = Octaves(features.f8.high, features.f16), features.f8
         codes = [layer(x).high for layer, x in zip(self.codewords, inputs, strict=False)]
         if self.architecture.histograms:

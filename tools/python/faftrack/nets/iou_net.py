@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from faftrack.nets.architecture import Architecture
+from faftrack.nets.architecture import PredictorShape
 from faftrack.nets.backbone import STAGE_CHANNELS, Features
 from faftrack.nets.octave import OctaveConv, Octaves, Split
 from faftrack.nets.prroi import prroi_pool
@@ -47,7 +47,7 @@ class Dense(nn.Module):
 class IouNet(nn.Module):
     """Scores boxes on a test frame, given the target's box on a reference frame."""
 
-    def __init__(self, shape: Architecture, split8: Split) -> None:
+    def __init__(self, shape: PredictorShape, split8: Split) -> None:
         super().__init__()
         split16 = Split(STAGE_CHANNELS[2])
         test8, test16 = Split(shape.test8), Split(shape.test16)

@@ -30,6 +30,7 @@ READERS: dict[str, Callable[[Path, Path], Iterator[Track]]] = {
     "yolo": photos.read_yolo,
     "davis": clips.read_davis,
     "mot": clips.read_mot,
+    "clips": benchmarks.read_clips,
     "got10k": benchmarks.read_got10k,
     "lasot": benchmarks.read_lasot,
     "trackingnet": benchmarks.read_trackingnet,
@@ -108,13 +109,15 @@ class Batches(Dataset[Batch]):
                 if not image.is_file():
                     raise ValueError(f"{image}: it has labels, but the image is missing")
             for held_back, part in self._parts.items():
-                chosen = [
-                    t for t in tracks if (_number(t.scene) % HELD_BACK_ONE_IN == 0) == held_back
-                ]
+                chosen = [t for t in tracks if self._holds_back(t.scene) == held_back]
                 if chosen:
                     part.append(_Tracks(source.share, chosen))
         if not all(self._parts.values()):
             raise ValueError(f"{root}: too few scenes to train on some and hold some back")
+
+    def _holds_back(self, scene: str) -> bool:
+        named = self._recipe.held_back
+        return scene in named if named else _number(scene) % HELD_BACK_ONE_IN == 0
 
     def __getitem__(self, number: int) -> Batch:
         return self.draw(number)

@@ -2,7 +2,8 @@
 
 import json
 import subprocess
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, overload
 
@@ -11,11 +12,13 @@ import numpy as np
 from faftrack.commands import program
 from faftrack.train.tracks import Sighting, Track, box_outline, usable_sizes
 
+Clip = dict[str, Any]  # A line of that command.
+
 
 class _VisibleFrames(Sequence[Sighting]):
     """These sets have millions of frames, so a sighting is made when it is drawn."""
 
-    def __init__(self, clip: dict[str, Any]) -> None:
+    def __init__(self, clip: Clip) -> None:
         boxes = np.array(clip["boxes"], np.float32)
         shown = np.flatnonzero(usable_sizes(boxes[:, 2:]) & ~np.array(clip["hidden"]))
         self._boxes = boxes[shown]
@@ -38,20 +41,41 @@ class _VisibleFrames(Sequence[Sighting]):
         return Sighting(self._folder / self._names[index].decode(), box_outline(x, y, x + w, y + h))
 
 
+def evaluate(*arguments: object) -> Iterator[str]:
+    """The lines that `faftrack eval` prints. Raises ValueError with its message."""
+    command = [program(), "eval", *map(str, arguments)]
+    with tempfile.TemporaryFile() as messages:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=messages, encoding="utf-8"
+        ) as process:
+            yield from process.stdout or ()
+        if process.returncode:
+            messages.seek(0)
+            cause = messages.read().decode(errors="replace").rpartition("faftrack: ")[2]
+            raise ValueError(cause.strip())
+
+
+def tracks_of(clips: Iterable[Clip]) -> Iterator[Track]:
+    """Targets in one piece of footage are one scene, named after the first of them."""
+    scenes: dict[str, str] = {}
+    for clip in clips:
+        scene = scenes.setdefault(clip["footage"], clip["name"])
+        if sightings := _VisibleFrames(clip):
+            yield Track(scene, sightings)
+
+
 def _read(images: Path, labels: Path, splits: list[str], *flags: str) -> Iterator[Track]:
     """Every clip in the folder's splits, or in the folder itself if it has none."""
     if images != labels:
         raise ValueError(f"{labels}: a benchmark's images and labels are one folder")
     folders = sorted(path for split in splits for path in labels.glob(split) if path.is_dir())
     for folder in folders or [labels]:
-        command = [program(), "eval", str(folder), "--describe", *flags]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as reader:
-            for clip in map(json.loads, reader.stdout or ()):
-                if sightings := _VisibleFrames(clip):
-                    yield Track(clip["name"], sightings)
-            cause = reader.communicate()[1].decode(errors="replace").rpartition("faftrack: ")[2]
-        if reader.returncode:
-            raise ValueError(cause.strip())
+        yield from tracks_of(map(json.loads, evaluate(folder, "--describe", *flags)))
+
+
+def read_clips(images: Path, labels: Path) -> Iterator[Track]:
+    """Any layout that eval recognises. A video's labelled frames are unpacked into `images`."""
+    return tracks_of(map(json.loads, evaluate(labels, "--describe", "--out", images)))
 
 
 def read_got10k(images: Path, labels: Path) -> Iterator[Track]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import torch
 
+from faftrack.train.fine_tuning import DEFAULT_STEPS, fine_tune
 from faftrack.train.recipe import read_recipe
 from faftrack.train.run import Run
 
@@ -14,20 +15,34 @@ from faftrack.train.run import Run
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="faftrack-train",
-        description="Train a FAF or histogram model. Run it again to resume.",
-        epilog="Example: faftrack-train tools/recipes/default.toml data runs/mine",
+        description="Fine-tune a model on your clips, or train one by a recipe. "
+        "Run it again to resume.",
+        epilog="Example: faftrack-train --from faf clips runs/mine",
     )
-    parser.add_argument("recipe", type=Path, help="a TOML file, such as tools/recipes/default.toml")
-    parser.add_argument("data", type=Path, help="the folder that the recipe's paths start from")
     parser.add_argument(
-        "run", type=Path, help="the folder for checkpoint.pt, log.jsonl and curves.png"
+        "recipe", type=Path, nargs="?", help="a TOML file, such as tools/recipes/default.toml"
     )
+    parser.add_argument(
+        "data", type=Path, help="the clips, or the folder that the recipe's paths start from"
+    )
+    parser.add_argument("run", type=Path, help="the folder for the checkpoint, logs and model")
+    parser.add_argument(
+        "--from",
+        dest="start",
+        metavar="MODEL",
+        help="in place of a recipe: fine-tune faf, histogram or a model file",
+    )
+    parser.add_argument("--steps", type=int, help=f"of fine-tuning (default: {DEFAULT_STEPS})")
     has_gpu = torch.cuda.is_available()
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda" if has_gpu else "cpu")
     parser.add_argument(
         "--workers", type=int, help="processes that draw batches (default: none on the CPU)"
     )
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
+    if (arguments.recipe is None) == (arguments.start is None):
+        parser.error("give either a recipe or --from MODEL")
+    if arguments.steps is not None and (arguments.recipe or arguments.steps < 1):
+        parser.error("--steps needs --from, and must be positive")
     cv2.setNumThreads(0)  # The crops are too small to share out.
     if arguments.device == "cuda" and not has_gpu:
         sys.exit("faftrack-train: PyTorch finds no GPU")
@@ -36,8 +51,12 @@ def main() -> None:
         workers = 0 if arguments.device == "cpu" else torch.get_num_threads()
     device = torch.device(arguments.device)
     try:
-        Run(read_recipe(arguments.recipe), arguments.data, arguments.run, device).train(workers)
-    except (OSError, ValueError) as error:
+        if arguments.recipe:
+            Run(read_recipe(arguments.recipe), arguments.data, arguments.run, device).train(workers)
+        else:
+            steps = arguments.steps or DEFAULT_STEPS
+            fine_tune(arguments.start, arguments.data, arguments.run, steps, device, workers)
+    except (OSError, RuntimeError, ValueError) as error:
         sys.exit(f"faftrack-train: {error}")
 
 

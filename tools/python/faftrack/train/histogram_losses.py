@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faftrack.nets.backbone import normalise
-from faftrack.nets.histogram import HISTOGRAM_STRIDE, TEMPLATE_SIDE, OctaveHistograms, signed_root
+from faftrack.nets.histogram import HISTOGRAM_STRIDE, TEMPLATE_SIDE, Resemblance, signed_root
 from faftrack.train.batches import TEACHER_SHIFT, Batch
 
 _POSITIVE_CELLS = 2
@@ -42,53 +41,52 @@ def _logistic(logits: Tensor, positive: Tensor) -> Tensor:
     return (losses[positive].mean() + losses[~positive].mean()) / 2
 
 
-class HistogramObjective(nn.Module):
-    """Only the codewords and the resemblance learn. The adapter is the size loss's sharpness."""
+def _logits(
+    resemblance: Resemblance, responses: Tensor, centres: Tensor, lengths: Tensor
+) -> Tensor:
+    """The trials are [N, 2, trials], across and then down."""
+    gain, bias = resemblance.logit
+    taps = _taps(centres, lengths, responses.shape[-1])
+    logits: Tensor = gain * _coefficients(responses, taps[:, 0], taps[:, 1]) + bias
+    return logits
 
-    def __init__(self, net: OctaveHistograms) -> None:
+
+class HistogramLoss(nn.Module):
+    def __init__(self) -> None:
         super().__init__()
-        self.net = net
-        self.adapter = nn.ParameterList([torch.tensor(1.5)])
-        net.backbone.requires_grad_(False)
+        self.log_sharpness = nn.Parameter(torch.tensor(1.5))  # Of the size loss.
 
-    def use_batch_statistics(self, wanted: bool) -> None:
-        self.train(wanted)
-        self.net.backbone.eval()
-
-    def forward(self, batch: Batch, dropout: float) -> dict[str, Tensor]:
-        images = normalise(batch.pixels)[..., :-TEACHER_SHIFT, :-TEACHER_SHIFT]
-        maps = self.net(images)
+    def forward(self, resemblance: Resemblance, maps: Tensor, batch: Batch) -> dict[str, Tensor]:
+        side = batch.pixels.shape[1] - TEACHER_SHIFT
         with torch.autocast(maps.device.type, enabled=False):
             cells, sizes = maps.shape[-1], batch.boxes[:, 2:] / HISTOGRAM_STRIDE
-            offsets = batch.boxes[:, :2] + batch.boxes[:, 2:] / 2 - (images.shape[-1] - 1) / 2
+            offsets = batch.boxes[:, :2] + batch.boxes[:, 2:] / 2 - (side - 1) / 2
             centres = offsets / HISTOGRAM_STRIDE + (cells - 1) / 2
             across, down = _shares(_taps(centres, sizes, cells), cells, cubic=False).unbind(1)
             templates = signed_root(torch.einsum("ncyx,nay,nbx->nabc", maps, down, across))
-            weighted, roots = templates * self.net.resemblance.weights, signed_root(maps)
+            weighted, roots = templates * resemblance.weights, signed_root(maps)
 
             def respond(order: Tensor) -> Tensor:
                 return torch.einsum("nabc,ncyx->nabyx", weighted[order], roots)
 
             responses, to_strangers = respond(batch.other_views()[:, 0]), respond(batch.strangers())
-            placed = self._place_measures(responses, to_strangers, centres, sizes)
-            return placed | self._size_measures(responses, centres, sizes)
-
-    def _logits(self, responses: Tensor, centres: Tensor, lengths: Tensor) -> Tensor:
-        """The trials are [N, 2, trials], across and then down."""
-        gain, bias = self.net.resemblance.logit
-        taps = _taps(centres, lengths, responses.shape[-1])
-        logits: Tensor = gain * _coefficients(responses, taps[:, 0], taps[:, 1]) + bias
-        return logits
+            placed = self._place_measures(resemblance, responses, to_strangers, centres, sizes)
+            return placed | self._size_measures(resemblance, responses, centres, sizes)
 
     def _place_measures(
-        self, responses: Tensor, to_strangers: Tensor, centres: Tensor, sizes: Tensor
+        self,
+        resemblance: Resemblance,
+        responses: Tensor,
+        to_strangers: Tensor,
+        centres: Tensor,
+        sizes: Tensor,
     ) -> dict[str, Tensor]:
         places = (
             torch.arange(-_REACH, _REACH + 1, device=sizes.device) + (responses.shape[-1] - 1) / 2
         )
         grid = places.expand(len(sizes), 2, -1)
-        logits = self._logits(responses, grid, sizes[..., None])
-        absent = self._logits(to_strangers, grid, sizes[..., None]).flatten(1).amax(1)
+        logits = _logits(resemblance, responses, grid, sizes[..., None])
+        absent = _logits(resemblance, to_strangers, grid, sizes[..., None]).flatten(1).amax(1)
         across, down = (grid - centres[..., None]).square().unbind(1)
         distances = (down[:, :, None] + across[:, None]).sqrt()
         at_peak = distances.flatten(1).gather(1, logits.flatten(1).argmax(1, keepdim=True))
@@ -103,17 +101,19 @@ class HistogramObjective(nn.Module):
         }
 
     def _size_measures(
-        self, responses: Tensor, centres: Tensor, sizes: Tensor
+        self, resemblance: Resemblance, responses: Tensor, centres: Tensor, sizes: Tensor
     ) -> dict[str, Tensor]:
         steps = torch.linspace(-2, 2, _TRIALS, device=sizes.device)
         jitter = torch.rand(2, len(sizes), 2, 1, device=sizes.device) - 0.5
         shifts = 0.05 * (steps.repeat_interleave(_TRIALS) + jitter[0])
         growths = 0.1 * (steps.repeat(_TRIALS) + jitter[1])
         lengths = sizes[..., None] * growths.exp()
-        logits = self._logits(responses, centres[..., None] + shifts * sizes[..., None], lengths)
+        logits = _logits(
+            resemblance, responses, centres[..., None] + shifts * sizes[..., None], lengths
+        )
         across, down = (-(shifts / 0.04).square() / 2 - (growths / 0.06).square() / 2).unbind(1)
         wanted = (down[:, :, None] + across[:, None]).flatten(1).softmax(1)
         best = logits.flatten(1).argmax(1, keepdim=True)
         error = growths[:, 0].gather(1, best % _TRIALS**2).abs()
-        sharpened = logits.flatten(1) * self.adapter[0].exp()
+        sharpened = logits.flatten(1) * self.log_sharpness.exp()
         return {"size": functional.cross_entropy(sharpened, wanted), "size_error": error.mean()}

@@ -28,11 +28,14 @@ class Recipe:
     steps: int
     seed: int = 0
     bfloat16: bool = True
+    held_back: Sequence[str] = ()
 
     teacher: str = "timm/resnet18.tv_in1k"
     start_from: str = ""
     front_steps: int = 400
     train_backbone: bool = True
+    train_identity: bool = True
+    classifier_loss: bool = False
     box_gradient_share: float = 0.35
 
     optimiser: str = "muon"
@@ -74,10 +77,10 @@ class Recipe:
             and all(source.share > 0 for source in self.sources),
             "views must be from 2 to 8": 2 <= self.views <= 8,
             "target_side must be from 16 to 80": 16 <= self.target_side <= 80,
-            "histograms are trained on the octave trunk, with train_backbone = false": isinstance(
+            "histograms are trained on the octave trunk": isinstance(
                 self.architecture, Architecture
             )
-            or (self.architecture.trunk == "octave" and not self.train_backbone),
+            or self.architecture.trunk == "octave",
             "a frozen octave backbone needs start_from": self.train_backbone
             or self.start_from
             or not any(self.architecture.alphas),

@@ -15,7 +15,6 @@ from faftrack.nets.faf import FafNet
 from faftrack.nets.histogram import AlexHistograms
 from faftrack.nets.kinds import tracker_net
 from faftrack.train.batches import Batch, Batches
-from faftrack.train.histogram_losses import HistogramObjective
 from faftrack.train.log import Log
 from faftrack.train.losses import Objective, total
 from faftrack.train.optimiser import Optimiser, learning_rate
@@ -49,17 +48,15 @@ class Run:
         self._checkpoint, self._log = folder / "checkpoint.pt", Log(folder)
         net = tracker_net(recipe.architecture)
         assert not isinstance(net, AlexHistograms)  # The recipe refuses it.
-        teacher = load_teacher(recipe.teacher) if recipe.train_backbone else None
+        distils = recipe.train_backbone and isinstance(net, FafNet)
+        teacher = load_teacher(recipe.teacher) if distils else None
         self._batches = Batches(recipe, data)
         resumes = self._checkpoint.exists()
         if not recipe.start_from:
             initialise_from(net.backbone, teacher or load_teacher(recipe.teacher))
         elif not resumes:
             continue_from(_placed(net, device), recipe, self._batches)
-        objective = (
-            Objective(net, teacher, recipe) if isinstance(net, FafNet) else HistogramObjective(net)
-        )
-        self._objective = _placed(objective, device)
+        self._objective = _placed(Objective(net, teacher, recipe), device)
         self._optimiser = Optimiser(self._objective, recipe)
         self._step = 0
         if resumes:

@@ -88,6 +88,7 @@ class DinoDistillation(nn.Module):
             known = grids[..., 0].isfinite().flatten()
             wanted = warped.permute(0, 2, 3, 1).flatten(0, 2)[known]
             given = samples.float().permute(0, 2, 3, 1).flatten(0, 2)[known]
+            given = given - given.mean(0)  # They follow a ReLU, and the teacher's are signed.
             learns = torch.is_grad_enabled() or self.seen == 0
             rate = max(1 / self.seen.add_(1).item(), 0.03) if learns else 0
             self.moments.lerp_(torch.stack([wanted.mean(0), wanted.square().mean(0)]), rate)
