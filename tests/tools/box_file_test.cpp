@@ -58,6 +58,9 @@ TEST_CASE("a box file that could be misread is refused with its line") {
   CHECK_THROWS_WITH(boxes_in("1,2,3,4\t5,6,7,8"), Contains("several targets"));
   CHECK_THROWS_WITH(boxes_in("1,234\t2\t3\t4"), Contains("mixes separators"));
   CHECK_THROWS_WITH(boxes_in("1\t\t3\t4\t0.9"), Contains("the box '1,,3,4,0.9'"));
+  CHECK_THROWS_WITH(boxes_in("1;2,5;3;4\n1.116;2;3;4"), Contains("line 2: '1.116' may be over"));
+  CHECK(boxes_in("1.125;2.5;3;4") == "1.125,2.5,3,4 ");
+  CHECK_THROWS_WITH(boxes_in("x1,y1,x2,y2\n1,2,3,4\n1 2 3 4"), Contains("another separator"));
   CHECK_THROWS_WITH(boxes_in("1,1,10,20,30,40"), Contains("name them in a header"));
   CHECK_THROWS_WITH(boxes_in("time,x,y,w,h\n1,1,2,3,4\n0,1,2,3,4"), Contains("its time '0'"));
   CHECK_THROWS_WITH(boxes_in("1,1,1,2,3,4,1,1,1\n3,1,1,2,3,4,1,1,1\n5,1,1,2,3,4,1,1,1"),
@@ -91,6 +94,9 @@ TEST_CASE("each format keeps its targets apart") {
   CHECK(targets_in("frame,target,x,y,w,h,label\n9,4,,,,,'=a\n2,4,1,2,3,4\n2,0,1,2,3,4") ==
         "4 =a: 2 9-|0 : 2|");
   CHECK(targets_in("frame,id,x,y,w,h\n0,a,1,2,3,4\n0,b,1,2,3,4") == "a : 0|b : 0|");
+  CHECK(
+      targets_in("frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n9,1,1,2,3,4,1,-1,-1,-1") ==
+      "1 : 8|");
   CHECK(targets_in("id,frame,x,y,w,h\n1,0,1,2,3,4\n2,1,1,2,3,4") == " : 0 1|");
   CHECK(targets_in("1,2,3,4\tNaN,NaN,NaN,NaN\n1,2,3,4\t1,2,3,4") == "0 : 0 1|1 : 0- 1|");
   CHECK(targets_in("3,2,1,2,3,4,1,1,1\n1,1,1,2,3,4,1,1,1") == "2 : 2|1 : 0|");

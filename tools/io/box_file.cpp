@@ -90,6 +90,7 @@ class TableReader {
 }  // namespace
 
 std::vector<BoxTable> parse_box_tables(std::span<const Line> lines) {
+  check_no_thousands_points(lines);
   if (std::optional<std::vector<BoxTable>> tables = parse_export(lines)) return std::move(*tables);
   TableReader reader;
   for_each_line(lines, [&](const Line& line) { reader.take(line); });

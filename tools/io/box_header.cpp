@@ -58,6 +58,7 @@ bool BoxHeader::may_be_unknown(const Line& line) {
 
 BoxHeader::BoxHeader(const BoxColumns& columns, Fields headings, char separator)
     : columns_(columns), separator_(separator), names_(std::move(headings)), image_(names_.size()) {
+  is_mot_ = std::ranges::count(names_, "bb_left") > 0;
   std::ranges::transform(names_, names_.begin(), plain_name);
   const auto column = [&](std::initializer_list<std::string_view> wanted) -> size_t {
     return std::ranges::find_first_of(names_, wanted) - names_.begin();
@@ -75,9 +76,9 @@ BoxHeader::BoxHeader(const BoxColumns& columns, Fields headings, char separator)
 void BoxHeader::read(const Line& line, BoxTableBuilder& tables) {
   if (rows_ == 0) settle_separator(line);
   Fields cells = split_cells(line, separator_);
-  if (cells.size() == 1 && frame_ == names_.size() && image_ == names_.size()) {
+  if (cells.size() == 1 && marks_absence(line)) {
     ++rows_;
-    return tables.add({0, parse_region(line.text)});
+    return tables.add({0, kAbsent});
   }
   if (separator_ == ' ' && cells.size() < names_.size())
     throw std::invalid_argument("it has fewer fields than the header; spaces hide an empty one");
@@ -86,6 +87,8 @@ void BoxHeader::read(const Line& line, BoxTableBuilder& tables) {
   if (rows_++ == 0) settle_numbering(cells, tables);
   if (tables.numbering != Numbering::kByPlace) {
     row.frame = parse_frame_number(cells[frame_]);
+    if (is_mot_ && row.frame-- == 0)
+      throw std::invalid_argument("its header is MOTChallenge's, whose frames count from 1");
   } else if (target_ == names_.size()) {
     check_time(cells[time_]);
   }
@@ -93,6 +96,14 @@ void BoxHeader::read(const Line& line, BoxTableBuilder& tables) {
   if (!cells[status_].empty()) row.status = try_parse([&] { return parse_status(cells[status_]); });
   row.score = parse_score(cells[score_]);
   tables.add(std::move(row), cells[target_], label_in(cells[label_]));
+}
+
+// A row of one word, such as NaN.
+bool BoxHeader::marks_absence(const Line& row) const {
+  const std::optional<Region> region = try_parse([&] { return parse_region(row.text); });
+  if (region && region->has_area())
+    throw bad_input("{} has another separator than the rows above it", excerpt(row.text));
+  return region && frame_ == names_.size() && image_ == names_.size();
 }
 
 // With more rows, their count shows whether they start on the first frame.
@@ -113,9 +124,11 @@ void BoxHeader::settle_numbering(const Fields& cells, BoxTableBuilder& tables) {
   const auto names_image = [](const std::string& cell) { return is_frame(file_name(cell)); };
   image_ = std::find_if(cells.begin(), cells.end() - 1, names_image) - cells.begin();
   if (parse_number(cells[frame_])) {
+    is_mot_ = is_mot_ && parse_number(cells[frame_]) != 0;
     const bool is_own =
         target_ < names_.size() && names_[target_] == "target" && status_ < names_.size();
-    tables.numbering = is_own ? Numbering::kFromZero : Numbering::kStated;
+    tables.omits_lost_frames = tables.targets_from_one = is_mot_;
+    tables.numbering = is_own || is_mot_ ? Numbering::kFromZero : Numbering::kStated;
   } else if (image_ == names_.size()) {
     first_moment_ = cells[frame_].empty() ? cells[time_] : cells[frame_];
   }

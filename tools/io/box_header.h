@@ -21,6 +21,7 @@ class BoxHeader {
   using Fields = std::vector<std::string>;
 
   BoxHeader(const BoxColumns& columns, Fields headings, char separator);
+  bool marks_absence(const Line& row) const;
   void settle_separator(const Line& row);
   void settle_numbering(const Fields& cells, BoxTableBuilder& tables);
   void check_time(const std::string& cell);
@@ -30,6 +31,7 @@ class BoxHeader {
   Fields names_;
   // Past the last column, if there is none.
   size_t frame_, time_, image_, target_, label_, score_, status_;
+  bool is_mot_ = false;
   size_t rows_ = 0;
   std::string first_moment_;  // Of a file without frame numbers.
   std::optional<double> last_time_;

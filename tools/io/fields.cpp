@@ -108,6 +108,24 @@ std::vector<std::string> cells_or_none(const Line& line, char separator) {
       .value_or(std::vector<std::string>());
 }
 
+void check_no_thousands_points(std::span<const Line> lines) {
+  std::string doubt;
+  for (const Line& line : lines) {
+    if (!has_unquoted(line.text, ';')) continue;
+    for (std::string_view rest = line.text; !rest.empty(); skip(rest, ";\" ")) {
+      const std::string_view cell = rest.substr(0, rest.find_first_of(";\" "));
+      rest.remove_prefix(cell.size());
+      if (cell.find('.') == std::string::npos || !parse_number(cell)) continue;
+      const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
+      if (digits.size() != 5 || digits[1] != '.' || digits[0] == '0') return;
+      if (doubt.empty()) doubt = faf::format("line {}: '{}'", line.number, cell);
+    }
+  }
+  if (!doubt.empty())
+    throw bad_input("{} may be over a thousand; write it without a point, or with a decimal comma",
+                    doubt);
+}
+
 std::string_view without_brackets(std::string_view text) {
   text = trimmed(text);
   const bool enclosed = (text.starts_with('[') && text.ends_with(']')) ||

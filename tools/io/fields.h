@@ -32,6 +32,10 @@ std::vector<std::string> split_cells(const Line& line, char separator);
 std::vector<std::string> fields_or_none(std::string_view line, char separator);
 std::vector<std::string> cells_or_none(const Line& line, char separator);
 
+// Between semicolons, 1.234 may be over a thousand. Throws std::invalid_argument for such a cell,
+// unless another shows that the file has decimal points.
+void check_no_thousands_points(std::span<const Line> lines);
+
 // As Python and MATLAB print a list.
 std::string_view without_brackets(std::string_view text);
 

@@ -208,13 +208,14 @@ std::optional<size_t> first_hole(const std::vector<fs::path>& frames) {
   }
   if (uses.empty()) return {};
   const auto [usual, count] = *uses.begin();
-  // Timestamps are uneven, and a clock or a date skips from 59 or less to the next hundred.
+  // Timestamps are uneven, and a clock or a date skips from 28 to 59 on to the next hundred.
   const auto is_multiple = [usual = usual](const auto& use) { return use.first % usual == 0; };
   if (2 * count + 1 < frames.size() || !std::ranges::all_of(uses, is_multiple)) return {};
   const bool clock = std::ranges::all_of(
       steps, [](const auto& it) { return it.second.from % 100 < 60 && it.second.to % 100 < 60; });
   for (const auto& [place, step] : steps) {
-    if (step.to - step.from > usual && !(clock && step.from / 100 != step.to / 100)) return place;
+    const bool turns = clock && step.from % 100 + usual > 28 && step.to % 100 <= usual;
+    if (step.to - step.from > usual && !turns) return place;
   }
   return {};
 }

@@ -139,6 +139,7 @@ bool is_title(const io::Line& line) {
 }  // namespace
 
 std::vector<Row> parse_batch_list(std::span<const io::Line> lines) {
+  io::check_no_thousands_points(lines);
   const auto first = std::ranges::find_if_not(lines, is_title);
   if (first != lines.end() && Header::of(*first)) lines = {first, lines.end()};
   std::optional<Header> header;
