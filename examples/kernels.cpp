@@ -1,5 +1,6 @@
 // Runs each kernel on input whose result is easy to work out.
 #include <faf/kernels.h>
+#include <faf/tensors.h>
 
 #include <cmath>
 #include <cstdio>
@@ -47,6 +48,18 @@ bool pool() {
   return report("RoI pooling", pooled[0], 3.5F);
 }
 
+// The same in place, on a PyTorch-style tensor of 3 channels.
+bool pool_tensor() {
+  std::vector<float> map(3 * 12 * 12);
+  for (size_t i = 0; i < map.size(); ++i) map[i] = static_cast<float>(i % 12);
+  const float rois[] = {0, 18, 20, 58, 50};
+  std::vector<float> pooled(3 * 1 * 2);
+  const Queue queue = Queue::cpu();  // Or Queue::cuda(0, stream), with device pointers.
+  prroi_pool(queue, Tensor::contiguous(map.data(), {1, 3, 12, 12}), rois, 1.0F / 8,
+             Tensor::contiguous(pooled.data(), {1, 3, 1, 2}));
+  return report("RoI pooling of a tensor", pooled[0], 3.5F);
+}
+
 // Two boxes agree, and are equally sure. The third overlaps neither.
 bool vote() {
   BoxVoting voting(BoxVoting::Rule::kDeviationsFromIou);
@@ -60,7 +73,7 @@ bool vote() {
 
 int main() {
   try {
-    return convolve() && pool() && vote() ? 0 : 1;
+    return convolve() && pool() && pool_tensor() && vote() ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -22,9 +22,11 @@ OctaveConv outline(const OctaveLayer& op) {
 
 void add_slices(const ConvTerm& term, ConvPass& pass) {
   const auto* const in = static_cast<const Strided*>(term.in.data);
-  for (int first = 0; first < in->channels; first += kSliceChannels) {
+  // A panel of a slice's kernels should stay near the core.
+  const int most = term.size == 1 ? 128 : 64;
+  for (int first = 0; first < in->channels; first += most) {
     pass.slices.push_back({in, static_cast<const Strided*>(term.weights), term.pool, first,
-                           std::min(kSliceChannels, in->channels - first)});
+                           std::min(most, in->channels - first)});
   }
   pass.stride = term.stride;
 }

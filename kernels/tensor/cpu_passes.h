@@ -8,7 +8,6 @@
 
 namespace faf::ops::cpu {
 
-inline constexpr int kSliceChannels = 64;
 inline constexpr int kWidestPanel = 32;  // Of output channels, on any instruction set.
 
 struct Slice {
@@ -16,6 +15,8 @@ struct Slice {
   const Strided* weights;
   int pool;
   int first, channels;
+
+  int padded_channels() const { return ceil_div(channels, kRowMultiple) * kRowMultiple; }
 };
 
 struct ConvPass {

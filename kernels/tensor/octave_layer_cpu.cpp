@@ -1,114 +1,114 @@
-// A task takes a chunk of the output's tiles. It maps their windows to points once, and then, for
-// one panel of output channels after another, maps the kernels, multiplies and maps back. So
-// nothing but the tensors themselves leaves the cache, and the weights need no packing.
+// A task takes a chunk of the output. It prepares the input under it once, and then gathers the
+// kernels of one panel of output channels after another. So the weights need no packing, and
+// nothing but the tensors themselves leaves the cache.
 #include "kernels/tensor/octave_layer.h"
-
-#include <span>
-#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/tensor/octave_layer_cpu.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/conv/cpu_tile-inl.h"
 #include "kernels/cpu/gemm-inl.h"
-#include "kernels/tensor/cpu_passes.h"
-#include "kernels/tensor/tile_schemes-inl.h"
+#include "kernels/tensor/panel-inl.h"
+#include "kernels/tensor/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace faf::ops::HWY_NAMESPACE {
 
 namespace {
 
-using cpu::Chunk;
-using cpu::ConvPass;
-using cpu::kSliceChannels;
-using cpu::Slice;
+// The tracker's register tile, swept over the chunk. Its "tiles" are single cells.
+struct DirectTask {
+  static constexpr int kTileSide = 1;
+  static constexpr int kMostTiles = 288;
 
-constexpr int kPanel = std::max(kRowMultiple, 2 * kLanes);
-static_assert(cpu::kWidestPanel % kPanel == 0);
+  static int window(const ConvPass& pass) { return std::max(pass.size, pass.stride); }
+
+  // Makes the output channels from `first` up to `end`.
+  void run(int first, int end, cpu::Scratch scratch) const {
+    const int slices = static_cast<int>(pass.slices.size());
+    auto* const staged = scratch.take<Strided>(slices);
+    auto* const windows = scratch.take<const int*>(slices);
+    for (int s = 0; s < slices; ++s) {
+      staged[s] = stage(pass.slices[s], chunk, pass.stride, pass.size, scratch);
+      windows[s] = window_offsets(staged[s], scratch);
+    }
+    const Region& cells = chunk.tiles;
+    const Strided sums =
+        take_cells(staged[0].images, kPanel, cells.height(), cells.width(), scratch);
+    for (int channel = first; channel < end; channel += kPanel) {
+      std::fill(sums.at(0, 0, 0, 0), sums.at(sums.images, 0, 0, 0), 0);
+      for (int s = 0; s < slices; ++s)
+        add_slice(pass.slices[s], staged[s], windows[s], channel, sums.at(0, 0, 0, 0), scratch);
+      for (int image = 0; image < sums.images; ++image) {
+        finish(pass, chunk.first_image + image, channel, cells,
+               sums.part(image, 0, pass.out.channels - channel, sums.whole()));
+      }
+    }
+  }
+
+  // In bytes, and padded to whole register tiles.
+  const int* window_offsets(const Strided& staged, cpu::Scratch& scratch) const {
+    int* const table = scratch.take<int>(chunk.count() + kTileRows);
+    int* entry = table;
+    for (int image = 0; image < staged.images; ++image) {
+      for (int y = 0; y < chunk.tiles.height(); ++y) {
+        for (int x = 0; x < chunk.tiles.width(); ++x) {
+          *entry++ = static_cast<int>(staged.offset(image, 0, y * pass.stride, x * pass.stride)) *
+                     cpu::kWordBytes;
+        }
+      }
+    }
+    std::fill_n(entry, kTileRows, 0);
+    return table;
+  }
+
+  void add_slice(const Slice& slice, const Strided& staged, const int* windows, int channel,
+                 float* sums, cpu::Scratch scratch) const {
+    const cpu::PanelShape shape(pass.size, slice.channels, FloatArithmetic::kKind);
+    auto* const weights = scratch.take<float>(kPanel / cpu::kPanelChannels * shape.words);
+    for (int c = 0; c < kPanel; c += cpu::kPanelChannels) {
+      gather_kernels(slice, channel + c,
+                     kernels_at(weights + c / cpu::kPanelChannels * shape.words, slice,
+                                cpu::kPanelChannels, true),
+                     scratch);
+    }
+    const Patch<FloatArithmetic> patch = {
+        FloatArithmetic({}), static_cast<const uint8_t*>(staged.data),
+        static_cast<int>(staged.y_step) * cpu::kWordBytes, weights, shape};
+    const int cells = chunk.count();
+    for (int c = 0; c < kPanel; c += 2 * kLanes) {
+      for (int cell = 0; cell < cells; cell += kTileRows) {
+        HWY_ALIGN float tile[kTileRows * 2 * kLanes];
+        sum_tile<2>(patch, windows + cell, cells - cell, patch.weights_of(c), tile);
+        for (int p = 0; p < std::min(kTileRows, cells - cell); ++p) {
+          float* const sum = sums + (cell + p) * kPanel + c;
+          FAF_UNROLL
+          for (int at = 0; at < 2 * kLanes; at += kLanes)
+            store(hn::Add(load(sum + at), load(tile + p * 2 * kLanes + at)), sum + at);
+        }
+      }
+    }
+  }
+
+  const ConvPass& pass;
+  Chunk chunk;
+};
 
 // A matrix for each point. The gap keeps them out of each other's cache sets.
 struct Matrices {
-  Matrices(int side, int count, int floats, cpu::Scratch& scratch)
-      : side(side), step(floats + kRowMultiple), first(scratch.take<float>(count * step)) {}
+  Matrices(int floats, cpu::Scratch& scratch)
+      : step(floats + kRowMultiple), first(scratch.take<float>(Winograd::kPoints * step)) {}
 
   float* operator[](int point) const { return first + point * step; }
-  Square points_at(int offset) const { return {first + offset, std::ptrdiff_t{side} * step, step}; }
+  Square points_at(int offset) const { return {first + offset, Winograd::kWindow * step, step}; }
 
-  int side, step;
+  int step;
   float* first;
 };
 
-Square square_at(const Strided& cells, int channel, int y, int x) {
-  return {cells.at(0, channel, y, x), cells.y_step, cells.x_step};
-}
-
-// Writes the means of `pool` x `pool` cells as a row.
-void pool_row(const Strided& source, int pool, float* row) {
-  const Floats share = splat(1.0F / static_cast<float>(pool * pool));
-  for (int x = 0; x < source.width; x += pool, row += kSliceChannels) {
-    for (int c = 0; c < source.channels; c += kLanes) {
-      Floats sum = splat(0);
-      for (int i = 0; i < pool * pool; ++i)
-        sum = hn::Add(sum, load(source.at(0, c, i / pool, x + i % pool)));
-      store(hn::Mul(sum, share), row + c);
-    }
-  }
-}
-
-// A dense copy of a slice's pooled cells, with zeros past the map.
-Strided stage(const Slice& slice, int image, Region reached, cpu::Scratch& scratch) {
-  const int pool = slice.pool;
-  const auto dense = [&](int height, int width) {
-    const int floats = height * width * kSliceChannels;
-    auto* const values = scratch.take<float>(floats);
-    if (slice.channels % kLanes != 0) std::fill_n(values, floats, 0);
-    return Strided::dense(values, 1, slice.channels, height, width, kSliceChannels);
-  };
-  const Strided staged = dense(reached.height(), reached.width());
-  const Region inside = {std::max(reached.left, 0), std::max(reached.top, 0),
-                         std::min(reached.right, slice.in->width / pool),
-                         std::min(reached.bottom, slice.in->height / pool)};
-  const Strided unpooled = pool > 1 ? dense(pool, inside.width() * pool) : Strided{};
-  float* done = staged.at(0, 0, 0, 0);
-  for (int y = inside.top; y < inside.bottom; ++y) {
-    const int left = inside.left - reached.left;
-    const Strided row = staged.part(
-        0, 0, kSliceChannels, {left, y - reached.top, left + inside.width(), y - reached.top + 1});
-    std::fill(done, row.at(0, 0, 0, 0), 0);
-    done = row.at(0, 0, 0, row.width);
-    const Region source = {inside.left * pool, y * pool, inside.right * pool, (y + 1) * pool};
-    cpu::copy_cells(slice.in->part(image, slice.first, kSliceChannels, source),
-                    pool > 1 ? unpooled : row);
-    if (pool > 1) pool_row(unpooled, pool, row.at(0, 0, 0, 0));
-  }
-  std::fill(done, staged.at(1, 0, 0, 0), 0);
-  return staged;
-}
-
-// A slice's kernels for one panel, as [input][y][x][output].
-void gather_kernels(const Slice& slice, int first_output, float* to) {
-  const Strided& weights = *slice.weights;
-  const int size = weights.width;
-  const int taps = weights.cells();
-  const int outputs = std::min(kPanel, weights.images - first_output);
-  if (outputs < kPanel) std::fill_n(to, slice.channels * taps * kPanel, 0);
-  // Seen as an image whose channels are the outputs, and whose rows follow the weights' memory.
-  Strided from = {weights.at(first_output, slice.first, 0, 0), 1, outputs};
-  from.channel_step = weights.image_step;
-  Strided target = Strided::dense(to, 1, outputs, 1, slice.channels * taps, kPanel);
-  const bool in_order =
-      weights.x_step == 1 && weights.y_step == size && weights.channel_step == taps;
-  from.height = 1;
-  from.width = target.width = in_order ? target.width : slice.channels;
-  from.x_step = in_order ? 1 : weights.channel_step;
-  if (in_order) return cpu::copy_cells(from, target);
-  target.x_step *= taps;
-  for (int tap = 0; tap < taps; ++tap) {
-    from.data = weights.at(first_output, slice.first, tap / size, tap % size);
-    target.data = to + tap * kPanel;
-    cpu::copy_cells(from, target);
-  }
+Square square_at(const Strided& cells, int image, int channel, int y, int x) {
+  return {cells.at(image, channel, y, x), cells.y_step, cells.x_step};
 }
 
 void multiply(Gemm product) {
@@ -123,149 +123,116 @@ void multiply(Gemm product) {
   gemm<kFewRows>(product, 0, product.columns);
 }
 
-// Adds the bias and the upsampled term to a panel's cells, and rectifies them.
-void finish(const ConvPass& pass, int image, int channel, Region cells, const Strided made) {
-  HWY_ALIGN float bias[kPanel] = {};
-  if (pass.bias != nullptr) std::copy_n(pass.bias + channel, made.channels, bias);
-  const Floats floor = splat(pass.relu ? 0 : -INFINITY);
-  const Strided coarse = pass.coarse;
-  for (int y = 0; y < made.height; ++y) {
-    for (int x = 0; x < made.width; ++x) {
-      float* const cell = made.at(0, 0, y, x);
-      const float* const below =
-          coarse.data ? coarse.at(image, channel, (cells.top + y) / 2, (cells.left + x) / 2)
-                      : nullptr;
-      FAF_UNROLL
-      for (int c = 0; c < kPanel; c += kLanes) {
-        Floats values = hn::Add(load(cell + c), load(bias + c));
-        if (below) values = hn::Add(values, load(below + c));
-        store(hn::IfThenElse(hn::Lt(values, floor), floor, values), cell + c);
-      }
-    }
-  }
-}
+struct WinogradTask {
+  static constexpr int kTileSide = Winograd::kTileSide;
+  static constexpr int kMostTiles = 72;
 
-template <class Scheme>
-class ChunkTask {
- public:
-  ChunkTask(const ConvPass& pass, Scheme scheme, const Chunk& chunk)
-      : pass_(pass), scheme_(scheme), chunk_(chunk) {}
+  static int window(const ConvPass& /*pass*/) { return Winograd::kWindow; }
 
-  // Makes the output channels from `first` up to `end`.
   void run(int first, int end, cpu::Scratch scratch) const {
-    const int slices = static_cast<int>(pass_.slices.size());
-    const int tiles = chunk_.count();
-    const Matrices windows(scheme_.window, slices * points(), tiles * kSliceChannels, scratch);
-    for (int s = 0; s < slices; ++s) map_windows(s, windows, scratch);
-    const Matrices sums(scheme_.window, Scheme::kKeepsPointsApart ? points() : 1, tiles * kPanel,
-                        scratch);
+    const int slices = static_cast<int>(pass.slices.size());
+    auto* const windows = scratch.take<Matrices>(slices);
+    for (int s = 0; s < slices; ++s) windows[s] = map_windows(pass.slices[s], scratch);
+    const Matrices sums(chunk.count() * kPanel, scratch);
     for (int channel = first; channel < end; channel += kPanel) {
-      for (int s = 0; s < slices; ++s) add_products(s, channel, windows, sums, scratch);
+      for (int s = 0; s < slices; ++s)
+        multiply_slice(pass.slices[s], windows[s], channel, sums, s > 0, scratch);
       write(channel, sums, scratch);
     }
   }
 
- private:
-  static constexpr int kSide = Scheme::kTileSide;
-
-  int points() const { return scheme_.window * scheme_.window; }
-
-  void map_windows(int s, const Matrices& windows, cpu::Scratch scratch) const {
-    const Slice& slice = pass_.slices[s];
-    const int step = kSide * pass_.stride;
-    const int pad = pass_.size / 2;
-    const Region& tiles = chunk_.tiles;
-    const Region reached = {tiles.left * step - pad, tiles.top * step - pad,
-                            (tiles.right - 1) * step - pad + scheme_.window,
-                            (tiles.bottom - 1) * step - pad + scheme_.window};
-    int at = s * points() * windows.step;
-    for (int image = chunk_.first_image; image < chunk_.end_image; ++image) {
-      cpu::Scratch rest = scratch;
-      const Strided staged = stage(slice, image, reached, rest);
-      for (int y = 0; y < tiles.height(); ++y) {
-        for (int x = 0; x < tiles.width(); ++x, at += kSliceChannels) {
-          for (int c = 0; c < slice.channels; c += kLanes)
-            scheme_.map_window(square_at(staged, c, y * step, x * step), windows.points_at(at + c));
-        }
-      }
+  // Calls visit(the tile's first row and column within the chunk, its number).
+  template <class Visit>
+  HWY_INLINE void for_each_tile(int image, const Visit& visit) const {
+    const Region& tiles = chunk.tiles;
+    int tile = image * tiles.height() * tiles.width();
+    for (int y = 0; y < tiles.height(); ++y) {
+      for (int x = 0; x < tiles.width(); ++x) visit(y * kTileSide, x * kTileSide, tile++);
     }
   }
 
-  void add_products(int s, int channel, const Matrices& windows, const Matrices& sums,
-                    cpu::Scratch scratch) const {
-    const Slice& slice = pass_.slices[s];
-    const int taps = pass_.size * pass_.size;
-    auto* const gathered = scratch.take<float>(slice.channels * taps * kPanel);
-    gather_kernels(slice, channel, gathered);
-    const Matrices kernels(scheme_.window, points(), slice.channels * kPanel, scratch);
+  Matrices map_windows(const Slice& slice, cpu::Scratch& scratch) const {
+    const Matrices windows(chunk.count() * slice.padded_channels(), scratch);
+    cpu::Scratch rest = scratch;
+    const Strided staged = stage(slice, chunk, kTileSide, Winograd::kWindow, rest);
+    for (int image = 0; image < staged.images; ++image) {
+      for_each_tile(image, [&](int y, int x, int tile) HWY_ATTR {
+        for (int c = 0; c < slice.channels; c += kLanes) {
+          Winograd::map_window(square_at(staged, image, c, y, x),
+                               windows.points_at(tile * slice.padded_channels() + c));
+        }
+      });
+    }
+    return windows;
+  }
+
+  void multiply_slice(const Slice& slice, const Matrices& windows, int channel,
+                      const Matrices& sums, bool adds, cpu::Scratch scratch) const {
+    const Strided taps =
+        kernels_at(scratch.take<float>(slice.channels * 9 * kPanel), slice, kPanel, false);
+    gather_kernels(slice, channel, taps, scratch);
+    const Matrices kernels(slice.channels * kPanel, scratch);
     for (int input = 0; input < slice.channels; ++input) {
       for (int c = 0; c < kPanel; c += kLanes) {
-        scheme_.map_kernel({gathered + input * taps * kPanel + c, pass_.size * kPanel, kPanel},
-                           kernels.points_at(input * kPanel + c));
+        Winograd::map_kernel({taps.at(0, c, input, 0), 3 * kPanel, kPanel},
+                             kernels.points_at(input * kPanel + c));
       }
     }
-    for (int point = 0; point < points(); ++point) {
-      const int sum = Scheme::kKeepsPointsApart ? point : 0;
-      multiply({windows[s * points() + point], kSliceChannels, 1, kernels[point], sums[sum],
-                chunk_.count(), kPanel, slice.channels, s > 0 || sum != point});
+    for (int point = 0; point < Winograd::kPoints; ++point) {
+      multiply({windows[point], slice.padded_channels(), 1, kernels[point], sums[point],
+                chunk.count(), kPanel, slice.channels, adds});
     }
   }
 
   void write(int channel, const Matrices& sums, cpu::Scratch scratch) const {
-    const Region& tiles = chunk_.tiles;
-    const Strided& out = pass_.out;
-    const Region cells = {tiles.left * kSide, tiles.top * kSide,
-                          std::min(tiles.right * kSide, out.width),
-                          std::min(tiles.bottom * kSide, out.height)};
-    const Strided whole_tiles =
-        Strided::dense(scratch.take<float>(tiles.height() * tiles.width() * kSide * kSide * kPanel),
-                       1, std::min(kPanel, out.channels - channel), tiles.height() * kSide,
-                       tiles.width() * kSide, kPanel);
-    const Strided made = whole_tiles.part(0, 0, kPanel, {0, 0, cells.width(), cells.height()});
-    int at = 0;
-    for (int image = chunk_.first_image; image < chunk_.end_image; ++image) {
-      for (int y = 0; y < tiles.height(); ++y) {
-        for (int x = 0; x < tiles.width(); ++x, at += kPanel) {
-          for (int c = 0; c < kPanel; c += kLanes)
-            Scheme::map_back(sums.points_at(at + c), square_at(made, c, y * kSide, x * kSide));
-        }
-      }
-      finish(pass_, image, channel, cells, made);
-      cpu::copy_cells(made, out.part(image, channel, kPanel, cells));
+    const Region& tiles = chunk.tiles;
+    const Region cells = {tiles.left * kTileSide, tiles.top * kTileSide,
+                          std::min(tiles.right * kTileSide, pass.out.width),
+                          std::min(tiles.bottom * kTileSide, pass.out.height)};
+    const Strided made =
+        take_cells(1, kPanel, tiles.height() * kTileSide, tiles.width() * kTileSide, scratch)
+            .part(0, 0, pass.out.channels - channel, {0, 0, cells.width(), cells.height()});
+    for (int image = chunk.first_image; image < chunk.end_image; ++image) {
+      for_each_tile(image - chunk.first_image, [&](int y, int x, int tile) HWY_ATTR {
+        for (int c = 0; c < kPanel; c += kLanes)
+          Winograd::map_back(sums.points_at(tile * kPanel + c), square_at(made, 0, c, y, x));
+      });
+      finish(pass, image, channel, cells, made);
     }
   }
 
-  const ConvPass& pass_;
-  Scheme scheme_;
-  Chunk chunk_;
+  const ConvPass& pass;
+  Chunk chunk;
 };
 
-template <class Scheme>
-void run_as(const ConvPass& pass, Scheme scheme, cpu::Context& context) {
-  constexpr int kWindowFloats = cpu::Scratch::kBytes / 2 / sizeof(float);
-  const int tile_floats =
-      static_cast<int>(pass.slices.size()) * scheme.window * scheme.window * kSliceChannels;
-  const cpu::Chunks chunks(pass.out, Scheme::kTileSide,
-                           std::min(Scheme::kMostTiles, kWindowFloats / tile_floats));
-  // With too few chunks for the threads, split the channels too. That repeats the windows' maps.
+template <class Task>
+void run_as(const ConvPass& pass, cpu::Context& context) {
+  // The prepared input may take half of a thread's scratch.
+  constexpr int kMostFloats = cpu::Scratch::kBytes / 2 / sizeof(float);
+  int tile_floats = 0;
+  for (const Slice& slice : pass.slices)
+    tile_floats += Task::window(pass) * Task::window(pass) * slice.padded_channels();
+  const cpu::Chunks chunks(pass.out, Task::kTileSide,
+                           std::min(Task::kMostTiles, kMostFloats / std::max(tile_floats, 1)));
+  // With too few chunks for the threads, split the channels too. That repeats the preparation.
   const int panels = ceil_div(pass.out.channels, kPanel);
   const int splits = std::min(ceil_div(context.threads(), chunks.count()), panels);
   context.for_each({}, chunks.count() * splits, [&](int, int task, cpu::Scratch scratch) {
     const int split = task % splits;
-    ChunkTask(pass, scheme, chunks[task / splits])
-        .run(panels * split / splits * kPanel, panels * (split + 1) / splits * kPanel, scratch);
+    Task{pass, chunks[task / splits]}.run(panels * split / splits * kPanel,
+                                          panels * (split + 1) / splits * kPanel, scratch);
   });
 }
 
 }  // namespace
 
 void run_pass(const ConvPass& pass, cpu::Context& context) {
-  // Smaller maps do not repay the kernels' transform.
+  // Fewer cells do not repay the kernels' transform.
   constexpr int kLeastCells = 16;
   if (pass.size == 3 && pass.stride == 1 && pass.out.cells() >= kLeastCells) {
-    run_as(pass, WinogradScheme(), context);
+    run_as<WinogradTask>(pass, context);
   } else {
-    run_as(pass, DirectScheme{pass.size}, context);
+    run_as<DirectTask>(pass, context);
   }
 }
 

@@ -26,7 +26,7 @@ def _empty_outputs(
     tensors = {"high": high, "low": low, "hh": hh, "hl": hl, "lh": lh, "ll": ll}
     check_tensors(**tensors, bias=bias)
     for name, tensor in tensors.items():
-        if tensor is not None:
+        if tensor is not None and tensor.ndim != 4:  # The library checks the sizes.
             check_shape(name, tensor, *("NCHW" if name in ("high", "low") else "OIKK"))
     if stride not in (1, 2):
         raise ValueError(f"the stride is {stride}, but must be 1 or 2")
@@ -119,18 +119,14 @@ def octave_conv2d(
             Give each path that has both ends. Without `hl`, the low output is None.
         bias: The high outputs', then the low ones'.
     """
-    if low is not None and low.dtype != high.dtype and not _autocasts(high):
-        raise TypeError(f"low is {low.dtype}, but high is {high.dtype}")
     check_tensors(high=high, low=low)
-    if _autocasts(high):
+    if not high.is_meta and torch.is_autocast_enabled(high.device.type):
         dtype = torch.get_autocast_dtype(high.device.type)
         high, low = high.to(dtype), None if low is None else low.to(dtype)
+    if low is not None and low.dtype != high.dtype:
+        raise TypeError(f"low is {low.dtype}, but high is {high.dtype}")
     out_high, out_low = _convolve(high, low, hh, hl, lh, ll, bias, stride)
     return out_high, None if hl is None else out_low
-
-
-def _autocasts(x: Tensor) -> bool:
-    return not x.is_meta and torch.is_autocast_enabled(x.device.type)
 
 
 class OctaveConv2d(nn.Module):

@@ -1,11 +1,11 @@
-// Two ways to turn a convolution into matrix products. A scheme maps a tile's window of the input,
-// and a kernel, to a few points each. The points' products, summed over the channels, map back to
-// the tile's outputs. Each map works on one vector of channels.
-#if defined(FAF_TILE_SCHEMES_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef FAF_TILE_SCHEMES_INL_H
-#undef FAF_TILE_SCHEMES_INL_H
+// F(4 x 4, 3 x 3) of Lavin and Gray (2016), which has a quarter of the products. A tile's window of
+// the input, and a kernel, each map to 6 x 6 points. The points' products, summed over the
+// channels, map back to the tile's outputs. Each map works on one vector of channels.
+#if defined(FAF_WINOGRAD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FAF_WINOGRAD_INL_H
+#undef FAF_WINOGRAD_INL_H
 #else
-#define FAF_TILE_SCHEMES_INL_H
+#define FAF_WINOGRAD_INL_H
 #endif
 
 #include <numbers>
@@ -23,33 +23,11 @@ struct Square {
   float* at(int y, int x) const { return first + y * down + x * across; }
 };
 
-// A tile is one cell, and the points are the kernel's taps, whose products all add up.
-struct DirectScheme {
-  static constexpr int kTileSide = 1;
-  static constexpr int kMostTiles = 288;
-  static constexpr bool kKeepsPointsApart = false;
-
-  int window;
-
-  HWY_INLINE void map_window(const Square& from, const Square& to) const {
-    for (int y = 0; y < window; ++y) {
-      for (int x = 0; x < window; ++x) store(load(from.at(y, x)), to.at(y, x));
-    }
-  }
-  HWY_INLINE void map_kernel(const Square& from, const Square& to) const { map_window(from, to); }
-  static HWY_INLINE void map_back(const Square& from, const Square& to) {
-    store(load(from.first), to.first);
-  }
-};
-
-// F(4 x 4, 3 x 3) of Lavin and Gray (2016), with a quarter of the products. Its points are 0, +-a,
-// +-1/a and infinity. With a^2 = 1/2 it rounds less than with their +-1 and +-2.
-struct WinogradScheme {
+// The points are 0, +-a, +-1/a and infinity. With a^2 = 1/2 that rounds less than +-1 and +-2.
+struct Winograd {
   static constexpr int kTileSide = 4;
-  static constexpr int kMostTiles = 72;
-  static constexpr bool kKeepsPointsApart = true;
-
-  static constexpr int window = 6;  // NOLINT(readability-identifier-naming): as DirectScheme's.
+  static constexpr int kWindow = 6;
+  static constexpr int kPoints = kWindow * kWindow;
 
   static HWY_NOINLINE void map_window(const Square from, const Square to) {
     along_both_axes<6, 6>(from, to, [](const Floats* d, Floats* r) HWY_ATTR {
