@@ -10,6 +10,9 @@ from torch.nn import functional
 
 from faftrack import devices
 from faftrack.nets import prroi as nets
+from faftrack.nets.architecture import BackboneShape
+from faftrack.nets.backbone import Backbone
+from faftrack.nets.octave import use_kernels
 from faftrack.ops import (
     OctaveConv2d,
     PrRoIPool2D,
@@ -276,6 +279,24 @@ def test_the_module_follows_its_input_and_autocast():
     out.sum().backward()
     assert all(weight.grad.any() for weight in first.parameters())
     assert first(torch.empty(0, 3, 8, 6))[1].shape == (0, 8, 4, 3)
+
+
+def test_a_network_learns_alike_on_the_kernels(monkeypatch):
+    torch.manual_seed(3)
+    net, image = (
+        Backbone(BackboneShape(stem=16, blocks=(1, 1, 1))).eval(),
+        torch.randn(1, 3, 64, 64),
+    )
+
+    def gradient():
+        return torch.autograd.grad(net(image).f16.square().sum(), net.stem.paths["hh"].weight)[0]
+
+    with monkeypatch.context() as patch:
+        patch.delattr(_calls, "library")  # Until it is asked, a network is PyTorch's alone.
+        expected = gradient()
+    use_kernels(net)
+    assert not torch.equal(gradient(), expected)
+    assert_near(gradient(), expected, 1e-4)
 
 
 def both_operators():

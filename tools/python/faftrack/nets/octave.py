@@ -2,8 +2,14 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from faftrack import ops
+from faftrack.ops import composed
+
+_PATHS = ("hh", "hl", "lh", "ll")
+_WINOGRAD = (3, 3), (1, 1), (1, 1)  # The size, padding and stride at which our kernels gain most.
 
 
 class Split(NamedTuple):
@@ -32,14 +38,6 @@ class Octaves(NamedTuple):
         return Octaves(self.high + other.high, low)
 
 
-def pool(x: Tensor) -> Tensor:
-    return functional.avg_pool2d(x, 2)
-
-
-def upsample(x: Tensor) -> Tensor:
-    return functional.interpolate(x, scale_factor=2.0, mode="nearest")
-
-
 class OctaveConv(nn.Module):
     """Up to four convolutions between the frequencies, then batch norm on each output.
 
@@ -52,8 +50,8 @@ class OctaveConv(nn.Module):
     ) -> None:
         super().__init__()
         self.source, self.target = source, target
-        self.pools = stride == 2 and (source.low > 0 or target.low > 0)
-        step, padding = 1 if self.pools else stride, kernel // 2 if pad else 0
+        self.stride, self.uses_kernels = stride, False
+        step, padding = 1 if source.low or target.low else stride, kernel // 2 if pad else 0
         sides = {
             "hh": (source.high, target.high),
             "hl": (source.high, target.low),
@@ -71,14 +69,19 @@ class OctaveConv(nn.Module):
         self.norm_low = nn.BatchNorm2d(target.low) if target.low else None
 
     def forward(self, x: Octaves) -> Octaves:
-        source_high = pool(x.high) if self.pools else x.high
-        high = self.paths["hh"](source_high)
-        if x.low is not None:
-            from_low = self.paths["lh"](x.low)
-            high = high + (from_low if self.pools else upsample(from_low))
-        if self.norm_low is None:
-            return Octaves(self.norm_high(high))
-        low = self.paths["hl"](pool(source_high))
-        if x.low is not None:
-            low = low + self.paths["ll"](pool(x.low) if self.pools else x.low)
-        return Octaves(self.norm_high(high), self.norm_low(low))
+        hh, *others = (self.paths[p].weight if p in self.paths else None for p in _PATHS)
+        if self.uses_kernels and not torch.is_autocast_enabled("cpu"):
+            high, low = ops.octave_conv2d(x.high, x.low, hh, *others, stride=self.stride)
+        elif len(self.paths) > 1:
+            high, low = composed.octave_conv2d(x.high, x.low, hh, *others, stride=self.stride)
+        else:
+            high, low = self.paths["hh"](x.high), None
+        return Octaves(self.norm_high(high), None if self.norm_low is None else self.norm_low(low))
+
+
+def use_kernels(net: nn.Module) -> None:
+    """Has a network on the CPU run on faftrack.ops, in the layers where that is faster."""
+    for layer in net.modules():
+        if isinstance(layer, OctaveConv):
+            conv = layer.paths["hh"]
+            layer.uses_kernels = (conv.kernel_size, conv.padding, conv.stride) == _WINOGRAD

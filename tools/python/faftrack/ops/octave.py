@@ -1,4 +1,4 @@
-"""Octave convolution (Chen et al. 2019): forward on our kernels, and backward on PyTorch's."""
+"""Octave convolution (Chen et al. 2019): whose backward pass is mostly PyTorch's."""
 
 import math
 from typing import Any
@@ -72,15 +72,41 @@ def _keep(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> N
     ctx.save_for_backward(*tensors)
 
 
+def _transposed_layer(
+    by_outputs: tuple[Tensor, ...],
+    hh: Tensor,
+    hl: Tensor | None,
+    lh: Tensor | None,
+    ll: Tensor | None,
+) -> tuple[Tensor, Tensor | None]:
+    """The maps' gradients at stride 1. Pooling and upsampling swap, but for a factor of 4."""
+
+    def turned(weight: Tensor | None, factor: float) -> Tensor | None:
+        return None if weight is None else weight.flip(2, 3).transpose(0, 1) * factor
+
+    by_low = None if hl is None else by_outputs[LOW]
+    weights = turned(hh, 1), turned(lh, 4), turned(hl, 0.25), turned(ll, 1)
+    high, low = _convolve(by_outputs[HIGH], by_low, *weights, None, 1)
+    return high, None if lh is None else low
+
+
 def _backward(ctx: Any, *by_outputs: Tensor) -> tuple[Tensor | None, ...]:  # noqa: ANN401
     maps, weights = ctx.saved_tensors[:2], ctx.saved_tensors[2:]
     gradients: list[Tensor | None] = [None] * 8
+    to_maps = list(ctx.needs_input_grad[:2])
+    # Only here have our kernels been measured to be the faster.
+    is_winograd = ctx.stride == 1 and weights[0].shape[2] == 3
+    if any(to_maps) and is_winograd and maps[HIGH].is_cpu and maps[HIGH].dtype == torch.float32:
+        gradients[:2] = _transposed_layer(by_outputs, *weights)
+        to_maps = [False, False]
     for path in paths(weights, ctx.stride):
+        slot = 2 + 2 * path.source + path.target
+        wanted = [to_maps[path.source], ctx.needs_input_grad[slot], False]
+        if not any(wanted):
+            continue
         upstream = by_outputs[path.target]
         if path.upsampled:
             upstream = functional.avg_pool2d(upstream, 2, divisor_override=1)
-        slot = 2 + 2 * path.source + path.target
-        wanted = [ctx.needs_input_grad[path.source], ctx.needs_input_grad[slot], False]
         x, weight = path.pooled(maps[path.source]), path.weight.to(upstream.dtype)
         geometry = [path.stride] * 2, [path.padding] * 2, [1, 1], False, [0, 0], 1
         by_x, by_weight, _ = torch.ops.aten.convolution_backward(

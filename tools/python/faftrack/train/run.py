@@ -14,6 +14,7 @@ from faftrack.nets.architecture import read_architecture, tracker_of
 from faftrack.nets.faf import FafNet
 from faftrack.nets.histogram import AlexHistograms
 from faftrack.nets.kinds import tracker_net
+from faftrack.nets.octave import use_kernels
 from faftrack.train.batches import Batch, Batches
 from faftrack.train.log import Log
 from faftrack.train.losses import Objective, total
@@ -32,6 +33,8 @@ Module = TypeVar("Module", bound=nn.Module)
 
 def _placed(module: Module, device: torch.device) -> Module:
     module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if device.type == "cpu":
+        use_kernels(module)
     return module
 
 
