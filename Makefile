@@ -51,7 +51,7 @@ CORE_SOURCES := $(filter-out %/no_cuda.cpp $(CUDA_SOURCES),$(wildcard kernels/*/
   runtime/*.cpp runtime/*/*.cpp runtime/*/*/*.cpp))
 CORE := $(call objects,obj,$(CORE_SOURCES))
 IO := $(call objects,obj,$(wildcard tools/io/*.cpp tools/track/*.cpp))
-CLI := $(call objects,obj,$(wildcard $(patsubst %,tools/%/*.cpp,cli eval jobs trax)))
+CLI := $(call objects,obj,$(wildcard $(patsubst %,tools/%/*.cpp,cli eval jobs keys trax)))
 SCENE := $(call objects,obj,tools/demo/scene.cpp)
 VERSION := $(shell sed -n 's/.*kVersion = "\(.*\)";/\1/p' runtime/include/faf/tracker.h)
 LIBRARY := $(BUILD)/libfaftrack.a

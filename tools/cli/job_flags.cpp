@@ -38,10 +38,14 @@ void add_bound(CLI::App& command, const std::string& flag, std::optional<size_t>
 
 }  // namespace
 
-void add_job_flags(CLI::App& command, track::Job& job) {
+void add_job_flags(CLI::App& command, track::Job& job, bool with_data_sets) {
   command
       .add_option("--format", job.format, "txt has x,y,w,h rows; the others add frame and status")
-      ->check(CLI::IsMember(track::format_names()));
+      ->check(CLI::IsMember(track::format_names(with_data_sets)));
+  add_frame_flags(command, job);
+}
+
+void add_frame_flags(CLI::App& command, track::Job& job) {
   command.option_defaults()->group("Frames");
   io::FrameRange& range = job.reading.range;
   add_bound(command, "--first", range.first, range.first_time,

@@ -9,7 +9,9 @@
 namespace faf::cli {
 
 // How frames are picked and read, and the format of the results.
-void add_job_flags(CLI::App& command, track::Job& job);
+void add_job_flags(CLI::App& command, track::Job& job, bool with_data_sets = false);
+// The first of those alone.
+void add_frame_flags(CLI::App& command, track::Job& job);
 // Which of many jobs are run.
 void add_selection_flags(CLI::App& command, jobs::Selection& selection);
 

@@ -2,6 +2,7 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/job_flags.h"
+#include "tools/cli/keys_run.h"
 #include "tools/cli/tracker_flags.h"
 #include "tools/io/box_text.h"
 #include "tools/io/output_file.h"
@@ -14,6 +15,7 @@ namespace {
 struct Arguments {
   track::Job job;
   std::vector<std::string> boxes;
+  std::optional<std::filesystem::path> keys;
   TrackerFlags tracker;
 };
 
@@ -30,15 +32,25 @@ void print(const track::Summary& summary) {
   io::say(line);
 }
 
-track::Summary run(Arguments& arguments) {
+void run(Arguments& arguments) {
   for (const std::string& box : arguments.boxes) arguments.job.boxes.push_back(io::parse_box(box));
   // Rows on the same terminal are progress enough.
   const bool wanted = !arguments.job.out.empty() || isatty(STDOUT_FILENO) == 0;
   std::optional<io::Progress> progress;
-  return track::run(arguments.job, arguments.tracker.resolve(), [&](size_t frames) {
+  const auto on_frame = [&](size_t frames) {
     if (!progress) progress.emplace(frames, "frames", wanted);
     progress->advance();
-  });
+  };
+  const track::Setup setup = arguments.tracker.resolve();
+  if (arguments.keys) {
+    const keys::Labelled labelled = run_with_keys(arguments.job, setup, *arguments.keys, on_frame);
+    progress.reset();
+    print_review(labelled);
+  } else {
+    const track::Summary summary = track::run(arguments.job, setup, on_frame);
+    progress.reset();
+    print(summary);
+  }
 }
 
 }  // namespace
@@ -75,14 +87,21 @@ void add_track_command(CLI::App& app) {
       ->type_name("PATH");
   command.add_option("--save-state", job.save_state, "Save the targets at the end, or on Ctrl-C")
       ->type_name("FILE");
-  add_job_flags(command, job);
+  add_job_flags(command, job, true);
   command.add_flag("--live", job.reading.live,
                    "Always take a stream's newest frame, and connect again after a loss");
+  command
+      .add_option("--keys", arguments->keys,
+                  "Boxes on any frames, to fill in between: CSV, MOT, CVAT XML or COCO JSON")
+      ->type_name("FILE")
+      ->group(box->get_group())
+      ->excludes("--box", "--truth", "--resume", "--save-state", "--reverse", "--live");
   arguments->tracker.add_to(command);
   command.footer(R"(Examples:
   faftrack track clip.mp4 --box 120,80,64,48 --out boxes.txt --render preview.mp4
-  faftrack track frames/ --box 120,80,64,48 --box 300,90,40,40 --format csv)");
-  command.callback([arguments] { print(run(*arguments)); });
+  faftrack track frames/ --box 120,80,64,48 --box 300,90,40,40 --format csv
+  faftrack track clip.mp4 --keys keys.csv --format yolo --out data/)");
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace faf::cli

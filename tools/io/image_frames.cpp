@@ -27,14 +27,17 @@ void check_no_holes(const std::vector<std::filesystem::path>& paths, const Frame
 // thread for each frame.
 class ImageFrames final : public Frames {
  public:
-  ImageFrames(ImageFiles files, const Tracker& tracker, const Reading& reading)
+  ImageFrames(ImageFiles files, const Tracker* tracker, const Reading& reading)
       : files_(std::move(files)),
         reading_(reading),
-        group_(std::clamp(tracker.threads(), 1, kMaxFramesAtOnce)) {
+        group_(tracker != nullptr ? std::min(tracker->threads(), kMaxFramesAtOnce) : 1) {
     reading.range.check(files_.paths.size());
     if (!reading.accept_damage) check_no_holes(files_.paths, reading.range);
     count_ = reading.range.count(files_.paths.size());
-    while (slots_.size() < 2 * group_) slots_.push_back({FrameSlot(tracker)});
+    slots_.resize(2 * group_);
+    for (Slot& slot : slots_) {
+      if (tracker != nullptr) slot.device.emplace(*tracker);
+    }
   }
 
   const Frame* next() override {
@@ -60,7 +63,7 @@ class ImageFrames final : public Frames {
 
  private:
   struct Slot {
-    FrameSlot device;
+    std::optional<FrameSlot> device = {};
     size_t place = SIZE_MAX;
     Image image = {};
     Frame frame = {};
@@ -74,7 +77,8 @@ class ImageFrames final : public Frames {
     const std::filesystem::path& path = files_.paths[number];
     try {
       naming(path, [&] { decode_image(files_.read(path), slot.image, reading_.upright); });
-      slot.frame = {number, slot.image.view(), slot.device.fill(slot.image.view())};
+      const ImageView pixels = slot.image.view();
+      slot.frame = {number, pixels, slot.device ? slot.device->fill(pixels) : pixels};
     } catch (...) {
       slot.error = std::current_exception();
     }
@@ -93,7 +97,11 @@ class ImageFrames final : public Frames {
 
 std::unique_ptr<Frames> open_images(ImageFiles files, const Tracker& tracker,
                                     const Reading& reading) {
-  return std::make_unique<ImageFrames>(std::move(files), tracker, reading);
+  return std::make_unique<ImageFrames>(std::move(files), &tracker, reading);
+}
+
+std::unique_ptr<Frames> open_images(ImageFiles files, const Reading& reading) {
+  return std::make_unique<ImageFrames>(std::move(files), nullptr, reading);
 }
 
 }  // namespace faf::io

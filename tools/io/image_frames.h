@@ -23,5 +23,7 @@ struct ImageFiles {
 // The frames must not outlive the tracker. A hole in their numbers counts as damage.
 std::unique_ptr<Frames> open_images(ImageFiles files, const Tracker& tracker,
                                     const Reading& reading = {});
+// For no tracker in particular.
+std::unique_ptr<Frames> open_images(ImageFiles files, const Reading& reading);
 
 }  // namespace faf::io

@@ -32,6 +32,10 @@ class Filler {
   const Tracker& tracker() const { return tracker_; }
 
  private:
+  // From the box on `from`, up to the frame `to` or the input's end. Empty if it was cancelled.
+  std::optional<Filled> follow(FrameWindow& frames, size_t from, const Box& box, size_t to,
+                               const OnStep& on_step);
+
   Tracker tracker_;
 };
 

@@ -20,6 +20,11 @@ struct Target {
 // By the targets' numbers, which need not be consecutive.
 using Keys = std::map<int, Target>;
 
+inline constexpr int kMaxTargetNumber = 99'999;
+
+// As the writers take them: by the targets' numbers, or none if no target has one.
+std::vector<std::string> labels_by_number(const Keys& keys);
+
 // From a key up to the frame before the next. For one input and tracker, its boxes depend on these
 // values alone.
 struct Stretch {
@@ -42,5 +47,7 @@ std::vector<Stretch> stretches_of(const Target& target);
 
 // A result for each frame of a stretch, starting with its key. Their `target` is 0.
 using Filled = std::vector<Result>;
+
+inline Result key_result(const Box& box) { return {0, box, 1, Status::kTracked}; }
 
 }  // namespace faf::keys

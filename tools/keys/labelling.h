@@ -11,7 +11,7 @@ namespace faf::keys {
 
 struct Labelled {
   track::Summary summary;
-  std::map<int, std::vector<Doubt>> doubts;  // By target.
+  std::map<int, std::vector<Doubt>> doubts;  // By target, of those that have any.
 };
 
 // The job gives the input, how it is read, and the outputs. Stretches that are `known` are not

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 
 #include "tools/track/results.h"
 
@@ -15,18 +16,19 @@ class CvatDocument {
 
   void add(const Moment& moment, std::span<const Result> results);
   // In pieces. `total` is the input's count of frames, or 0 if that is unknown.
-  void write(Labels labels, size_t total, const std::function<void(std::string_view)>& out);
+  void write(const Labels& labels, size_t total, const std::function<void(std::string_view)>& out);
 
  private:
   struct Keyframe {
     size_t frame;
-    Box box;
-    bool outside;
+    Result result;
+    bool given;  // By a person.
 
+    bool is_outside() const { return result.status == Status::kLost; }
     std::string element() const;
   };
 
-  std::vector<std::deque<Keyframe>> tracks_;
+  std::map<int, std::deque<Keyframe>> tracks_;
   size_t step_;
   Moment furthest_ = {0};
 };

@@ -68,18 +68,23 @@ void outline(io::Image& image, const Box& box, const Colour& colour, int thickne
   fill(image, right - thickness, top, right, bottom, colour);
 }
 
-void draw_result(io::Image& image, const Result& result, const std::string& name) {
-  const Colour& colour = kStatusColours[static_cast<int>(result.status)];
+void draw_results(io::Image& image, size_t frame, std::span<const Result> results,
+                  const Labels& labels) {
   const int scale = scale_of(image);
-  outline(image, result.box, colour, scale + 1);
-  caption(image, rounded(result.box.x), rounded(result.box.y) - kCaptionHeight * scale,
-          faf::format("{}{} {:.2f}", name.empty() ? "" : name + ' ', to_string(result.status),
-                      result.score),
-          colour);
-}
-
-void draw_frame_number(io::Image& image, size_t number) {
-  caption(image, 0, image.height, faf::format("frame {}", number), {255, 255, 255});
+  for (const Result& result : results) {
+    if (is_absent(result)) continue;
+    const Colour& colour = kStatusColours[static_cast<int>(result.status)];
+    outline(image, result.box, colour, scale + 1);
+    std::string text = results.size() > 1 ? std::to_string(result.target) : "";
+    if (!labels.empty()) text = labels[result.target];
+    if (!std::isnan(result.score))
+      text += faf::format("{}{} {:.2f}", text.empty() ? "" : " ", to_string(result.status),
+                          result.score);
+    if (!text.empty())
+      caption(image, rounded(result.box.x), rounded(result.box.y) - kCaptionHeight * scale, text,
+              colour);
+  }
+  caption(image, 0, image.height, faf::format("frame {}", frame), {255, 255, 255});
 }
 
 }  // namespace faf::track

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tools/io/image.h"
+#include "tools/track/results.h"
 
 namespace faf::track {
 
@@ -12,8 +13,9 @@ using Colour = std::array<uint8_t, 3>;
 
 void outline(io::Image& image, const Box& box, const Colour& colour, int thickness);
 
-// Green, amber or red by its status, under a caption with its name, status and score.
-void draw_result(io::Image& image, const Result& result, const std::string& name);
-void draw_frame_number(io::Image& image, size_t number);
+// The frame's number, and each box: green, amber or red by its status, under a caption with its
+// name and, unless the score is NaN, its status and score.
+void draw_results(io::Image& image, size_t frame, std::span<const Result> results,
+                  const Labels& labels);
 
 }  // namespace faf::track

@@ -8,7 +8,7 @@ namespace faf::track {
 
 namespace fs = std::filesystem;
 
-Input::Input(const Job& job, const io::Reading& reading, int decoder_threads)
+Input::Input(const Job& job, const io::Reading& reading, int decoder_threads, bool needs_boxes)
     : job_(job), reading_(reading) {
   const io::FrameRange& range = reading.range;
   if (range.first && range.last && *range.first > *range.last) {
@@ -24,7 +24,7 @@ Input::Input(const Job& job, const io::Reading& reading, int decoder_threads)
   } else {
     video_ = io::open_video(job.input, reading, decoder_threads);
   }
-  if (job.boxes.empty() && job.resume.empty()) read_truth();
+  if (needs_boxes && job.boxes.empty() && job.resume.empty()) read_truth();
   if (video_) return;
   const size_t images = folder_.frames.size();
   check_rows(images);
@@ -54,6 +54,18 @@ std::vector<fs::path> Input::files() const {
 
 std::unique_ptr<io::Frames> Input::take_frames(const Tracker& tracker) {
   return video_ ? std::move(video_) : io::open_images({folder_.frames}, tracker, reading_);
+}
+
+std::unique_ptr<io::Frames> Input::take_frames() {
+  return video_ ? std::move(video_) : io::open_images({folder_.frames}, reading_);
+}
+
+int Input::tracker_threads(int chosen) const {
+  const int cores = chosen == 0 ? usable_cores() : chosen;
+  if (cores <= 1) return chosen;
+  // A tracker's threads wait for each other, so they are slow on cores that they share.
+  const int own = cores - std::min(video_ ? video_->cores_wanted() : 0, cores / 2);
+  return chosen == 0 ? std::min(own, kMaxDefaultThreads) : own;
 }
 
 std::vector<Box> Input::start_boxes(size_t frame) const {

@@ -9,15 +9,19 @@ namespace faf::track {
 class Input {
  public:
   // A video's decoder starts at once, beside whatever the caller prepares next.
-  Input(const Job& job, const io::Reading& reading, int decoder_threads);
+  Input(const Job& job, const io::Reading& reading, int decoder_threads, bool needs_boxes = true);
 
   // Everything that the job reads.
   std::vector<std::filesystem::path> files() const;
   // 0 for a job that resumes.
   size_t targets() const { return job_.boxes.size() + truths_.size(); }
-  int cores_for_decoding() const { return video_ ? video_->cores_wanted() : 0; }
+  // For a tracker beside the decoder, if the user chose so many, or 0. Before take_frames().
+  int tracker_threads(int chosen) const;
+  // Empty for a video.
+  const io::Sequence& folder() const { return folder_; }
   // Call it once. The frames must not outlive the tracker.
   std::unique_ptr<io::Frames> take_frames(const Tracker& tracker);
+  std::unique_ptr<io::Frames> take_frames();
   std::vector<Box> start_boxes(size_t frame) const;
   // Throws if a truth file's rows may be out of step with the frames.
   void check_rows(size_t frames) const;

@@ -1,7 +1,6 @@
 #include "tools/track/job.h"
 
 #include <chrono>
-#include <exception>
 
 #include "tools/io/interrupt.h"
 #include "tools/io/wording.h"
@@ -13,13 +12,6 @@ namespace {
 
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets) {
-  if (targets > kMaxTargets) throw io::bad_input("there are over {} targets", kMaxTargets);
-  if (labels.size() == 1) labels.resize(targets, labels[0]);
-  if (labels.empty() || labels.size() == targets) return labels;
-  throw io::bad_input("there are {} labels for {} targets", labels.size(), targets);
 }
 
 std::optional<State> state_of(const Job& job) {
@@ -61,24 +53,15 @@ class Run {
   }
 
   Summary complete(const std::function<void(size_t)>& on_frame) {
-    std::exception_ptr failure;
-    try {
+    const auto work = [&] {
       follow(on_frame);
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-    try {
-      outputs_.end(frames_->total());
-      if (reached_ && !job_.save_state.empty()) save_state();
-      if (failure) std::rethrow_exception(failure);
       if (!range().last && !range().last_time) input_.check_rows(frames_->total());
       if (summary_.frames == 0) throw io::Interrupted();  // Only a stream ends before its first.
-      outputs_.finish();
-    } catch (const std::exception& error) {
-      if (outputs_.unfinished().empty()) throw;
-      throw std::runtime_error(faf::format("{} (the rows so far are in {})", io::cause_of(error),
-                                           outputs_.unfinished().string()));
-    }
+    };
+    outputs_.conclude(work, [&] {
+      outputs_.end(frames_->total());
+      if (reached_ && !job_.save_state.empty()) save_state();
+    });
     if (job_.reading.live) summary_.dropped = frames_->dropped();
     return summary_;
   }
@@ -89,11 +72,7 @@ class Run {
   Options options() const {
     Options options = setup_.options;
     options.max_targets = static_cast<int>(targets_);
-    // A tracker's threads wait for each other, so they are slow on cores that they share.
-    if (cores_ > 1) {
-      const int own = cores_ - std::min(input_.cores_for_decoding(), cores_ / 2);
-      options.threads = options.threads == 0 ? std::min(own, kMaxDefaultThreads) : own;
-    }
+    options.threads = input_.tracker_threads(options.threads);
     return options;
   }
 
@@ -134,7 +113,9 @@ class Run {
   }
 
   void add(const io::Frame& frame, std::span<const Result> results) {
-    outputs_.add(frame, results, frames_->frames_per_second() / static_cast<double>(range().step));
+    const double rate = frames_->frames_per_second() / static_cast<double>(range().step);
+    const bool given = summary_.frames == 0 && !state_;
+    outputs_.add(frame, results, rate, given ? tracker_.targets() : std::vector<int>());
     summary_.doubts.add(results);
   }
 
@@ -189,6 +170,13 @@ class Run {
 };
 
 }  // namespace
+
+std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets) {
+  if (targets > kMaxTargets) throw io::bad_input("there are over {} targets", kMaxTargets);
+  if (labels.size() == 1) labels.resize(targets, labels[0]);
+  if (labels.empty() || labels.size() == targets) return labels;
+  throw io::bad_input("there are {} labels for {} targets", labels.size(), targets);
+}
 
 void StatusCounts::add(std::span<const Result> of_one_frame) {
   if (std::ranges::count(of_one_frame, Status::kLost, &Result::status) > 0) ++lost;

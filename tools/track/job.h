@@ -49,6 +49,9 @@ struct Summary {
   std::string change = {};             // What a resumed run does otherwise than its state's.
 };
 
+// One for each target, from one for all or for each. None from none.
+std::vector<std::string> labels_for(std::vector<std::string> labels, size_t targets);
+
 // `on_frame` gets how many frames there are to track, or 0 if that is unknown. An error names where
 // the rows so far are.
 Summary run(const Job& job, const Setup& setup, const std::function<void(size_t)>& on_frame = {});

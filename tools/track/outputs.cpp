@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "tools/io/digest.h"
+#include "tools/io/interrupt.h"
 #include "tools/io/raw_frame.h"
 #include "tools/io/text.h"
 #include "tools/io/video_frames.h"
+#include "tools/io/wording.h"
 #include "tools/track/draw.h"
 #include "tools/track/folder_preview.h"
 
@@ -43,7 +45,8 @@ std::string place_of(const fs::path& path) {
 Outputs::Outputs(const Job& job, Labels labels)
     : job_(job),
       labels_(std::move(labels)),
-      file_(job.out),
+      data_set_(make_data_set(job.format, job.out, labels_)),
+      file_(data_set_ ? "/dev/null" : job.out),
       written_{place_of(job.out), format_for(job.format, job.out)},
       writer_(format_named(written_.format), labels_, job.reading.range.step,
               [this](std::string_view text) { write(text); }),
@@ -58,7 +61,11 @@ Outputs::~Outputs() {
 }
 
 void Outputs::protect(const Sources& sources) const {
-  check_replaceable(job_.out, Content::kText, sources);
+  if (data_set_) {
+    data_set_->protect(sources, {job_.render, job_.save_state});
+  } else {
+    check_replaceable(job_.out, Content::kText, sources);
+  }
   if (state_file_) check_replaceable(job_.save_state, Content::kState, sources);
   if (!preview_) return;
   const Content drawn = names_preview_folder(job_.render) ? Content::kPictures : Content::kVideo;
@@ -69,6 +76,8 @@ void Outputs::carry_on(const Sequel& sequel) {
   if (preview_ && (fs::exists(job_.render) || fs::exists(job_.render.string() + ".partial")))
     throw io::file_error(job_.render,
                          "it may show the frames up to the state; give a new --render");
+  if (data_set_ && (fs::exists(job_.out) || sequel.earlier.place == written_.place))
+    throw cannot_continue(job_.out, "a data set takes no more frames");
   const Written& earlier = sequel.earlier;
   const std::vector<fs::path> files = file_.files();
   if (files.empty()) return;
@@ -118,21 +127,18 @@ void Outputs::write(std::string_view text) {
   written_.timed = writer_.is_timed();
 }
 
-void Outputs::add(const io::Frame& frame, std::span<const Result> results,
-                  double frames_per_second) {
+void Outputs::add(const io::Frame& frame, std::span<const Result> results, double frames_per_second,
+                  std::span<const int> keyed) {
   // Now, so that a bad path costs no work.
   if (state_file_) state_file_->start();
   if (preview_) {
     io::to_rgb(frame.pixels, canvas_);
-    for (const Result& result : results) {
-      const std::string number = results.size() > 1 ? std::to_string(result.target) : "";
-      draw_result(canvas_, result, labels_.empty() ? number : labels_[result.target]);
-    }
-    draw_frame_number(canvas_, frame.number);
+    draw_results(canvas_, frame.number, results, labels_);
     preview_->add(canvas_, frame, frames_per_second);
   }
+  if (data_set_) return data_set_->add(frame, results, keyed);
   if (!carried_.empty()) write(std::exchange(carried_, {}));
-  writer_.add({frame.number, frame.time, frame.pixels.width, frame.pixels.height}, results);
+  writer_.add({frame.number, frame.time, frame.pixels.width, frame.pixels.height, keyed}, results);
 }
 
 void Outputs::save(const State& state) {
@@ -140,9 +146,25 @@ void Outputs::save(const State& state) {
   state_file_->finish();
 }
 
-void Outputs::finish() {
-  if (preview_) preview_->finish();
-  file_.finish();
+void Outputs::conclude(const std::function<void()>& work, const std::function<void()>& wind_up) {
+  std::exception_ptr failure;
+  try {
+    work();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  try {
+    wind_up();
+    if (failure) std::rethrow_exception(failure);
+    if (preview_) preview_->finish();
+    if (data_set_) data_set_->finish();
+    file_.finish();
+  } catch (const std::exception& error) {
+    const fs::path unfinished = data_set_ ? data_set_->unfinished() : file_.unfinished();
+    if (unfinished.empty()) throw;
+    throw std::runtime_error(
+        faf::format("{} (the rows so far are in {})", io::cause_of(error), unfinished.string()));
+  }
 }
 
 }  // namespace faf::track

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/io/output_file.h"
+#include "tools/track/data_set.h"
 #include "tools/track/job.h"
 #include "tools/track/preview.h"
 #include "tools/track/replacing.h"
@@ -40,15 +41,17 @@ class Outputs {
 
   // Waits while a pipe's reader is behind. Throws if it has stalled after Ctrl-C.
   void await_reader() const { file_.await_reader(); }
-  void add(const io::Frame& frame, std::span<const Result> results, double frames_per_second);
+  // `keyed` are the targets whose result a person gave, in order.
+  void add(const io::Frame& frame, std::span<const Result> results, double frames_per_second,
+           std::span<const int> keyed = {});
   // Writes what the format holds back, once, after the last frame or a failure.
-  void end(size_t total_frames) { writer_.end(total_frames); }
+  void end(size_t total_frames) { data_set_ ? data_set_->end() : writer_.end(total_frames); }
   void save(const State& state);
-  // Gives the other files their names.
-  void finish();
+  // Does the work, then `wind_up` even if that failed, and gives the files their names if neither
+  // did. An error says where the rows so far are.
+  void conclude(const std::function<void()>& work, const std::function<void()>& wind_up);
 
   const Written& written() const { return written_; }
-  std::filesystem::path unfinished() const { return file_.unfinished(); }
 
  private:
   void append_to(const std::filesystem::path& file, std::string rows, const Sequel& sequel);
@@ -56,6 +59,7 @@ class Outputs {
 
   const Job& job_;
   Labels labels_;
+  std::unique_ptr<DataSet> data_set_;  // In place of the file.
   io::OutputFile file_;
   Written written_;
   std::string carried_;  // Earlier rows, until the first frame.

@@ -12,7 +12,7 @@ using io::to_text;
 
 // Several targets stand side by side. Tabs keep their numbers from being read as one polygon.
 std::string text_row(const Moment& /*moment*/, const Result& result, const std::string& /*label*/) {
-  return to_text(result.box) + '\t';
+  return (is_absent(result) ? "NaN,NaN,NaN,NaN" : to_text(result.box)) + '\t';
 }
 
 // To the microsecond, without an exponent or trailing zeros.
@@ -29,13 +29,6 @@ std::string json_row(const Moment& moment, const Result& result, const std::stri
                      label.empty() ? "" : R"(,"label":)" + nlohmann::json(label).dump(),
                      to_text(result.box), to_text(result.score), to_string(result.status),
                      moment.seconds ? R"(,"time":)" + time_text(*moment.seconds) : "", '\n');
-}
-
-// Quoted, and kept from being a spreadsheet's formula.
-std::string csv_field(std::string text) {
-  const bool formula = io::trimmed(text).find_first_of("=+-@") == 0;
-  io::replace_all(text, "\"", "\"\"");
-  return (formula ? "\"'" : "\"") + text + '"';
 }
 
 std::string csv_row(const Moment& moment, const Result& result, const std::string& label) {
@@ -56,7 +49,9 @@ constexpr Format kFormats[] = {{"txt", ".txt", "", text_row},
                                {"jsonl", ".jsonl", "", json_row},
                                {"csv", ".csv", "frame,target,label,x,y,w,h,score,status", csv_row},
                                {"mot", ".mot.txt", "", mot_row},
-                               {"cvat", ".xml", "", nullptr}};
+                               {"cvat", ".xml", "", nullptr},
+                               {"yolo", "", "", nullptr},
+                               {"coco", "", "", nullptr}};
 
 }  // namespace
 
@@ -67,15 +62,19 @@ std::string Format::header(bool timed) const {
 std::string Format::rows(const Moment& moment, std::span<const Result> results,
                          const Labels& labels) const {
   std::string text;
-  for (const Result& result : results)
-    text += row(moment, result, labels.empty() ? "" : labels[result.target]);
+  for (const Result& result : results) {
+    if (!is_absent(result) || row == text_row)
+      text += row(moment, result, labels.empty() ? "" : labels[result.target]);
+  }
   if (text.ends_with('\t')) text.back() = '\n';
   return text;
 }
 
-std::vector<std::string> format_names() {
+std::vector<std::string> format_names(bool with_data_sets) {
   std::vector<std::string> names;
-  for (const Format& format : kFormats) names.emplace_back(format.name);
+  for (const Format& format : kFormats) {
+    if (with_data_sets || !format.is_data_set()) names.emplace_back(format.name);
+  }
   return names;
 }
 
@@ -91,7 +90,14 @@ std::string format_for(const std::string& chosen, const std::filesystem::path& o
   const std::string extension = io::lower_case(out.extension());
   const Format* const format = std::ranges::find(kFormats, extension, &Format::extension);
   // MOT rows are in .txt files too.
-  return std::string(format == std::end(kFormats) || extension == ".txt" ? usual : format->name);
+  const bool tells = format != std::end(kFormats) && extension != ".txt" && !extension.empty();
+  return std::string(tells ? format->name : usual);
+}
+
+std::string csv_field(std::string text) {
+  const bool formula = io::trimmed(text).find_first_of("=+-@") == 0;
+  io::replace_all(text, "\"", "\"\"");
+  return (formula ? "\"'" : "\"") + text + '"';
 }
 
 void check_label(const std::string& label) {

@@ -1,0 +1,125 @@
+#include "tools/track/data_set.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tools/io/raw_frame.h"
+#include "tools/io/wording.h"
+#include "tools/track/data_set_annotations.h"
+
+namespace faf::track {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path real(const fs::path& path) {
+  return fs::weakly_canonical(fs::absolute(path) / "").parent_path();
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+void check_own(const fs::path& folder, bool is_draft) {
+  if (!fs::exists(folder)) return;
+  if (!fs::is_directory(folder))
+    throw io::file_error(folder, "a data set needs a folder, not a file");
+  // A draft that was cut off may not have its mark yet.
+  const bool marked = is_draft || has_data_set_mark(folder);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    if (!marked || entry.is_symlink() || !is_part_of_data_set(name)) {
+      throw io::file_error(folder,
+                           "it holds {}, which faftrack did not write; choose another folder",
+                           io::excerpt(name.string()));
+    }
+  }
+}
+
+void clip(float& start, float& length, int side) {
+  if (start < 0) length += std::exchange(start, 0.0F);
+  length = std::min(length, static_cast<float>(side) - start);
+}
+
+}  // namespace
+
+DataSet::DataSet(std::string_view format, const fs::path& folder, Labels labels)
+    : format_(format), labels_(std::move(labels)) {
+  const std::set<std::string> files = {".json", ".txt", ".yaml", ".zip"};
+  if (folder.empty() || folder == "-" || files.contains(io::lower_case(folder.extension())))
+    throw io::bad_input(
+        "--format {} writes a folder with the frames in it; name one, as in --out data/", format);
+  folder_ = real(folder);
+  draft_ = folder_.string() + ".partial";
+  const std::set<std::string> names(labels_.begin(), labels_.end());
+  classes_.assign(names.begin(), names.end());
+  if (classes_.empty()) classes_ = {kDefaultLabel};
+}
+
+DataSet::~DataSet() = default;
+
+void DataSet::protect(const Sources& sources, std::vector<fs::path> others) const {
+  others.insert(others.end(), sources.files.begin(), sources.files.end());
+  for (const fs::path& folder : {folder_, draft_}) {
+    for (const fs::path& path : others) {
+      std::error_code unreachable;
+      if (!path.empty() && lies_in(fs::weakly_canonical(fs::absolute(path), unreachable), folder))
+        throw io::file_error(path, "it lies in the data set's folder; choose another --out");
+    }
+    check_own(folder, folder == draft_);
+  }
+}
+
+void DataSet::start() {
+  io::make_folder(draft_, folder_);
+  lock_ = io::Descriptor(open(draft_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (lock_.get() < 0) throw io::system_file_error(draft_);
+  io::lock_output(lock_, folder_);
+  for (const fs::path& abandoned : std::vector<fs::path>(fs::directory_iterator(draft_), {}))
+    fs::remove_all(abandoned);
+  // What was private stays so.
+  if (fs::exists(folder_))
+    fs::permissions(draft_, fs::status(folder_).permissions() | fs::perms::owner_all);
+  annotations_ = (format_ == "yolo" ? yolo_annotations : coco_annotations)(draft_, classes_);
+}
+
+void DataSet::add(const io::Frame& frame, std::span<const Result> results,
+                  std::span<const int> keyed) {
+  if (!annotations_) start();
+  std::vector<Annotation> boxes;
+  for (Result result : results) {
+    if (result.status == Status::kLost) continue;
+    clip(result.box.x, result.box.w, frame.pixels.width);
+    clip(result.box.y, result.box.h, frame.pixels.height);
+    if (result.box.w <= 0 || result.box.h <= 0) continue;
+    const size_t category =
+        labels_.empty()
+            ? 0
+            : std::ranges::lower_bound(classes_, labels_[result.target]) - classes_.begin();
+    boxes.push_back({result, category, std::ranges::binary_search(keyed, result.target)});
+  }
+  if (boxes.empty()) return;
+  io::to_rgb(frame.pixels, image_);
+  annotations_->add(frame.number, image_, boxes);
+}
+
+void DataSet::end() {
+  if (annotations_) annotations_->end();
+}
+
+void DataSet::finish() {
+  check_own(folder_, false);
+  fs::remove_all(folder_);
+  fs::rename(draft_, folder_);
+  annotations_.reset();
+}
+
+std::unique_ptr<DataSet> make_data_set(const std::string& format, const fs::path& folder,
+                                       const Labels& labels) {
+  if (format.empty() || !format_named(format).is_data_set()) return nullptr;
+  return std::make_unique<DataSet>(format, folder, labels);
+}
+
+}  // namespace faf::track
