@@ -3,9 +3,10 @@
 # make bench-video                                   times video input, and a stream of 100,000 frames
 # make bench-peers SEQUENCES=otb NANOTRACK=folder    compares with other engines and trackers
 # make bench-absence SEQUENCES=otb NANOTRACK=folder  hides the target, and sees who notices
+# make bench-keys SEQUENCES=otb                      fills between key frames, and scores that
 # make gpu-model                                     counts each CUDA kernel's work, without a GPU
 
-.PHONY: bench bench-process bench-video bench-peers bench-absence gpu-model gpu-report gpu-bundle
+.PHONY: bench bench-process bench-video bench-peers bench-absence bench-keys gpu-model gpu-report gpu-bundle
 
 PACKAGES_bench := libbenchmark-dev
 BENCH := $(call objects,obj,$(filter-out %/no_gpu_probes.cpp,$(wildcard bench/*.cpp)) \
@@ -38,6 +39,9 @@ bench-peers: $(BUILD)/faftrack $(BUILD)/bench $(PEERS)/installed
 bench-absence: $(BUILD)/faftrack $(PEERS)/installed
 	@PYTHONPATH=$(PEERS) $(VENV)/bin/python bench/peers/absence.py $(BUILD) "$(SEQUENCES)" \
 	  $(if $(NANOTRACK),--nanotrack="$(NANOTRACK)")
+
+bench-keys: $(BUILD)/faftrack $(VENV)/installed
+	@$(VENV)/bin/python bench/peers/keys.py $(BUILD) "$(SEQUENCES)" $(BENCH_FLAGS)
 
 $(BUILD)/gpu-counts: $(call objects,obj,bench/gpu_model/counts.cpp) $(SCENE) $(IO) $(MONITOR) $(MONITORED)
 	$(call link,-lboost_context)

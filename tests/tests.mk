@@ -10,6 +10,7 @@ PACKAGES_ccache := ccache
 
 CASES := $(call objects,obj,$(wildcard tests/cases/*.cpp tests/reference/*.cpp))
 KERNEL_TESTS := $(call objects,obj,tests/main.cpp $(wildcard tests/kernels/*.cpp)) $(CASES)
+KEYS := $(call objects,obj,$(wildcard tools/keys/*.cpp))
 OTHER_TESTS := $(call objects,obj,$(wildcard tests/runtime/*.cpp tests/tools/*.cpp))
 PROBE := $(call objects,obj,tests/probe/main.cpp tests/cases/rig.cpp)
 $(KERNEL_TESTS) $(OTHER_TESTS): | $(BUILD)/packages/test
@@ -51,7 +52,7 @@ else
   LIBRARIES := $(NO_LIBRARIES)
 endif
 
-$(BUILD)/tests/native: $(KERNEL_TESTS) $(OTHER_TESTS) $(LIBRARIES) $(SCENE) $(IO) $(LIBRARY)
+$(BUILD)/tests/native: $(KERNEL_TESTS) $(OTHER_TESTS) $(LIBRARIES) $(SCENE) $(KEYS) $(IO) $(LIBRARY)
 	$(call link,$(LIBRARY_LIBS))
 
 STEPPED := $(call objects,obj,tests/probe/stepped.cpp) $(IO)

@@ -12,7 +12,7 @@ FUZZ_CXX ?= clang++
 PACKAGES_fuzz := clang libclang-rt-dev
 
 # The tools are linked from an archive, so that a program takes only what it calls.
-FUZZED_TOOLS := $(wildcard $(patsubst %,tools/%/*.cpp,io track eval jobs trax))
+FUZZED_TOOLS := $(wildcard $(patsubst %,tools/%/*.cpp,io track eval jobs keys trax))
 $(BUILD)/tests/libtools.a: $(call objects,obj,$(FUZZED_TOOLS))
 	$(archive)
 

@@ -133,7 +133,7 @@ bool is_part_of_data_set(const fs::path& name) {
   const std::string stem = name.stem();
   const size_t frame = io::parse_count(stem.substr(stem.find('_') + 1)).value_or(0);
   const std::array<fs::path, 5> files = {kYoloIndex, kCocoIndex,
-                                         std::string(kCocoIndex) + ".partial",
+                                         faf::format("{}.partial", kCocoIndex),
                                          fs::path(kImages) / (name_of(frame) + ".jpg"),
                                          fs::path(kYoloLabels) / (name_of(frame) + ".txt")};
   return std::ranges::any_of(files, [&](const fs::path& file) {
