@@ -8,9 +8,6 @@ from torch import Tensor, nn
 from faftrack import ops
 from faftrack.ops import composed
 
-_PATHS = ("hh", "hl", "lh", "ll")
-_WINOGRAD = (3, 3), (1, 1), (1, 1)  # The size, padding and stride at which our kernels gain most.
-
 
 class Split(NamedTuple):
     """Channels at full and at half resolution."""
@@ -50,7 +47,8 @@ class OctaveConv(nn.Module):
     ) -> None:
         super().__init__()
         self.source, self.target = source, target
-        self.stride, self.uses_kernels = stride, False
+        self.stride = stride
+        self.suits_kernels, self.uses_kernels = kernel == 3 and stride == 1 and pad, False
         step, padding = 1 if source.low or target.low else stride, kernel // 2 if pad else 0
         sides = {
             "hh": (source.high, target.high),
@@ -69,11 +67,13 @@ class OctaveConv(nn.Module):
         self.norm_low = nn.BatchNorm2d(target.low) if target.low else None
 
     def forward(self, x: Octaves) -> Octaves:
-        hh, *others = (self.paths[p].weight if p in self.paths else None for p in _PATHS)
+        weights = dict(self.paths.named_parameters())
+        hh = weights["hh.weight"]
+        hl, lh, ll = (weights.get(f"{path}.weight") for path in ("hl", "lh", "ll"))
         if self.uses_kernels and not torch.is_autocast_enabled("cpu"):
-            high, low = ops.octave_conv2d(x.high, x.low, hh, *others, stride=self.stride)
+            high, low = ops.octave_conv2d(x.high, x.low, hh, hl, lh, ll, stride=self.stride)
         elif len(self.paths) > 1:
-            high, low = composed.octave_conv2d(x.high, x.low, hh, *others, stride=self.stride)
+            high, low = composed.octave_conv2d(x.high, x.low, hh, hl, lh, ll, stride=self.stride)
         else:
             high, low = self.paths["hh"](x.high), None
         return Octaves(self.norm_high(high), None if self.norm_low is None else self.norm_low(low))
@@ -83,5 +83,4 @@ def use_kernels(net: nn.Module) -> None:
     """Has a network on the CPU run on faftrack.ops, in the layers where that is faster."""
     for layer in net.modules():
         if isinstance(layer, OctaveConv):
-            conv = layer.paths["hh"]
-            layer.uses_kernels = (conv.kernel_size, conv.padding, conv.stride) == _WINOGRAD
+            layer.uses_kernels = layer.suits_kernels
