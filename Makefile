@@ -174,7 +174,7 @@ $(BUILD)/faftrack: $(CLI) $(IO) $(LIBRARY) | plugins
 $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $(LIBRARY)
 	$(link)
 
-include tools/packaging/install.mk tools/packaging/python.mk
+include tools/video/video.mk tools/packaging/install.mk tools/packaging/python.mk
 include tests/tests.mk bench/bench.mk $(wildcard tests/*/*.mk bench/*/*.mk)
 # gpu-report reads only images, and its bundle has none of their libraries.
 plugins: $(if $(filter gpu-report,$(MAKECMDGOALS)),,$(PLUGINS))

@@ -22,6 +22,7 @@ BUILD = ROOT / BUILD_NAME
 FAFTRACK = BUILD / "faftrack"
 FRAMES = 12  # Of the fixture `clip`.
 TRUTH = "groundtruth_rect.txt"
+QUICK = ("--box=20,15,24,20", "--model=histogram")  # Where any box will do.
 CONVERT = Path(sys.executable).with_name("faftrack-convert")
 # An environment with the public toolkits that read our files and drive our command.
 TOOLKITS = Path(os.environ.get("TOOLKITS", BUILD / "toolkits")).absolute()

@@ -1,6 +1,5 @@
 """Video files, streams and standard input."""
 
-import os
 import socket
 import subprocess
 import threading
@@ -11,6 +10,7 @@ import pytest
 from support import (
     FAFTRACK,
     FRAMES,
+    QUICK,
     TRUTH,
     encode,
     excerpt,
@@ -156,8 +156,6 @@ def broadcast(rendered, tmp_path_factory):
     return encode(rendered, tmp_path_factory.mktemp("broadcast") / "clip.ts", *flags)
 
 
-QUICK = ("--box=99,99,50,50", "--model=histogram")
-
 
 @pytest.mark.parametrize("container", ["mp4", "mkv", "avi"])
 @pytest.mark.parametrize("harm", ["cut", "overwritten"])
@@ -210,9 +208,12 @@ def test_what_is_no_video_is_named(video, rendered, tmp_path):
         message = refusal(FAFTRACK, "track", path, *QUICK)
         assert f"{path}: it is " in message
         assert "not a video" in message
-    no_programs = os.environ | {"PATH": str(tmp_path)}
-    result = run(FAFTRACK, "track", video, *QUICK, env=no_programs, check=False)
-    assert "needs the program ffmpeg" in result.stderr
+
+
+def test_only_video_loads_ffmpeg_and_it_needs_no_program(video, source):
+    for frames, loaded in ((video, True), (source, False)):
+        result = run(FAFTRACK, "track", frames, *QUICK, env={"PATH": "/none", "LD_DEBUG": "files"})
+        assert ("libavcodec" in result.stderr) == loaded
 
 
 def test_counts_that_disagree_are_named(video, rendered):

@@ -10,6 +10,7 @@ void add_render_command(CLI::App& app);
 void add_batch_command(CLI::App& app);
 void add_eval_command(CLI::App& app);
 void add_score_command(CLI::App& app);
+void add_info_command(CLI::App& app);
 void add_trax_command(CLI::App& app);
 
 }  // namespace faf::cli

@@ -13,13 +13,6 @@
 namespace faf::cli {
 namespace {
 
-void print_info() {
-  std::cout << "faftrack " << kVersion << '\n';
-  for (const std::string& device : describe_devices()) std::cout << "device: " << device << '\n';
-  std::cout << "model:  faf (" << Model::builtin().description() << ")\n";
-  std::cout << "model:  histogram (" << Model::builtin_histogram().description() << ")\n";
-}
-
 void add_parameters_command(CLI::App& app) {
   const auto flags = std::make_shared<TrackerFlags>();
   CLI::App& command = *app.add_subcommand("parameters", "Print every parameter, for --config");
@@ -45,8 +38,7 @@ int run(int argc, char** argv) {
   add_score_command(app);
   add_trax_command(app);
   add_parameters_command(app);
-  app.add_subcommand("info", "Show the version, devices, instruction set and models")
-      ->callback(print_info);
+  add_info_command(app);
   app.footer(R"(Examples:
   faftrack track clip.mp4 --box 120,80,64,48 --out boxes.txt --render preview.mp4
   faftrack track --help)");

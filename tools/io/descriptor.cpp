@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,28 +25,10 @@ size_t transfer(auto call, int descriptor, std::span<Byte> bytes) {
   return done;
 }
 
-Pipe from_ends(int result, const int* ends) {
-  if (result != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 }  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
-}
-
-Pipe Pipe::plain() {
-  int ends[2];
-  return from_ends(pipe2(ends, O_CLOEXEC), ends);
-}
-
-Pipe Pipe::wide() {
-  int ends[2];
-  Pipe pipe = from_ends(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), ends);
-  const int bytes = 4 << 20;  // The system may grant less.
-  setsockopt(pipe.into.get(), SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
-  return pipe;
 }
 
 Descriptor scratch_file() {

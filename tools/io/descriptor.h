@@ -22,14 +22,6 @@ class Descriptor {
   int number_ = -1;
 };
 
-struct Pipe {
-  static Pipe plain();
-  // Of sockets, which move large blocks at half of a pipe's cost.
-  static Pipe wide();
-
-  Descriptor out_of, into;
-};
-
 // A file without a name, in $TMPDIR or else /var/tmp, which is seldom in memory.
 Descriptor scratch_file();
 

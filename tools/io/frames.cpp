@@ -11,10 +11,14 @@ void FrameRange::check(size_t frames) const {
                   frames == 0 ? "none" : faf::format("0 to {}", frames - 1));
 }
 
+std::string unlike_first(const ImageView& frame, const ImageView& first) {
+  return faf::format("it is {} x {} pixels, but the first frame is {} x {}", frame.width,
+                     frame.height, first.width, first.height);
+}
+
 void check_same_size(const std::string& name, const ImageView& frame, const ImageView& first) {
-  if (frame.width == first.width && frame.height == first.height) return;
-  throw file_error(name, "it is {} x {} pixels, but the first frame is {} x {}", frame.width,
-                   frame.height, first.width, first.height);
+  if (frame.width != first.width || frame.height != first.height)
+    throw file_error(name, unlike_first(frame, first));
 }
 
 }  // namespace faf::io

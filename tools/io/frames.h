@@ -61,7 +61,7 @@ class Frames {
   virtual const Frame* next() = 0;
   // Decoding to hand to Tracker::track along with the latest frame.
   virtual SideWork meanwhile() { return {}; }
-  // Of the whole input. A video's is 0 until next() has ended, and goes only one past `last`.
+  // Of the whole input. A video's is 0 until next() has ended, and goes only a step past `last`.
   virtual size_t total() const = 0;
   // How many cores the decoding would keep busy beside a tracker. It may wait for the first frame.
   virtual int cores_wanted() { return 0; }
@@ -70,6 +70,8 @@ class Frames {
   virtual size_t dropped() const { return 0; }
 };
 
+// The words for a frame of another size.
+std::string unlike_first(const ImageView& frame, const ImageView& first);
 // Throws an error under this name unless the frame is as large as the first.
 void check_same_size(const std::string& name, const ImageView& frame, const ImageView& first);
 

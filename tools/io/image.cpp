@@ -16,6 +16,8 @@
 #include "tools/io/file.h"
 #include "tools/io/orientation.h"
 #include "tools/io/pnm.h"
+#include "tools/io/video_still.h"
+#include "tools/video/sides.h"
 
 namespace faf::io {
 namespace {
@@ -152,7 +154,7 @@ int decode_other(std::string_view bytes, Image& image) {
   Source header = {bytes};
   if (!(png || bytes.starts_with("BM")) ||
       stbi_info_from_callbacks(&kCallbacks, &header, &width, &height, nullptr) == 0) {
-    throw std::runtime_error("not a JPEG, PNG, BMP or PNM image");
+    throw std::runtime_error("not a JPEG, PNG, BMP, PNM, TIFF or WebP image");
   }
   // A top-down BMP states a negative height.
   image.resize(width, height < -kMaxImageSide ? height : std::abs(height));
@@ -171,11 +173,7 @@ int decode_other(std::string_view bytes, Image& image) {
 
 }  // namespace
 
-void check_size(int width, int height) {
-  if (std::min(width, height) >= 2 && std::max(width, height) <= kMaxImageSide) return;
-  throw std::runtime_error(faf::format("it is {} x {} pixels, but a side must be from 2 to {}",
-                                       width, height, kMaxImageSide));
-}
+void check_size(int width, int height) { video::check_sides(width, height); }
 
 void Image::resize(int new_width, int new_height) {
   check_size(new_width, new_height);
@@ -187,6 +185,7 @@ void Image::resize(int new_width, int new_height) {
 void decode_image(std::string_view bytes, Image& image, bool upright) {
   if (bytes.empty()) throw std::runtime_error("the file is empty");
   if (is_pnm(bytes)) return decode_pnm(bytes, image);
+  if (needs_video_plugin(bytes)) return decode_with_video_plugin(bytes, image, upright);
   const int orientation =
       (bytes.starts_with("\xff\xd8") ? decode_jpeg : decode_other)(bytes, image);
   if (upright) turn_upright(image, orientation);

@@ -6,6 +6,8 @@ namespace faf::io {
 
 namespace {
 
+constexpr std::string_view kExifSignature("Exif\0\0", 6);
+
 // Zero past the end.
 size_t number_at(std::string_view bytes, size_t at, size_t length, bool big_endian) {
   size_t value = 0;
@@ -32,9 +34,12 @@ int tiff_orientation(std::string_view tiff) {
 }  // namespace
 
 int jpeg_orientation(std::string_view app1_segment) {
-  constexpr std::string_view kSignature("Exif\0\0", 6);
-  if (!app1_segment.starts_with(kSignature)) return 0;
-  return tiff_orientation(app1_segment.substr(kSignature.size()));
+  return app1_segment.starts_with(kExifSignature) ? exif_orientation(app1_segment) : 0;
+}
+
+int exif_orientation(std::string_view block) {
+  return tiff_orientation(
+      block.substr(block.starts_with(kExifSignature) ? kExifSignature.size() : 0));
 }
 
 // After the signature, each chunk is its length, its type, its data and a checksum.

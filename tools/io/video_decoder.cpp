@@ -1,155 +1,165 @@
 #include "tools/io/video_decoder.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <filesystem>
-#include <fstream>
+#include <cmath>
+#include <thread>
 
 #include "kernels/core/format.h"
-#include "tools/io/container.h"
 #include "tools/io/interrupt.h"
+#include "tools/io/video_source.h"
+#include "tools/video/sides.h"
 
 namespace faf::io {
 namespace {
 
-namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
+constexpr int kSilenceSeconds = 20;
+// Of each connection, so that a live input has time for more.
+constexpr int kLiveSilenceSeconds = 8;
+constexpr std::chrono::milliseconds kPauseBeforeReconnecting(200);
+// A seek empties the decoder, and so costs about as much as these.
+constexpr size_t kFramesWorthSeeking = 8;
 
-// Without taking them from the pipe.
-std::string first_bytes(int pipe) {
-  const Pipe copy = Pipe::plain();
-  std::string head(256, '\0');
-  const ssize_t count = tee(pipe, copy.into.get(), head.size(), 0);
-  throw_if_interrupted();
-  head.resize(std::max<ssize_t>(count, 0));
-  read_fully(copy.out_of.get(), std::as_writable_bytes(std::span(head)));
-  return head;
-}
-
-// What ffmpeg gets as its standard input. A named pipe is read through that too.
-Descriptor feed_for(const std::string& input) {
-  const bool is_pipe = input != "-" && !is_address(input) && fs::is_fifo(input);
-  Descriptor feed(input == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                               : open(is_pipe ? input.c_str() : "/dev/null", O_RDONLY | O_CLOEXEC));
-  throw_if_interrupted();
-  if (feed.get() < 0) throw std::system_error(errno, std::generic_category());
-  if (isatty(feed.get()) != 0) throw std::runtime_error("it is a terminal, not a video");
-  return feed;
-}
-
-Words input_words(const std::string& input, int feed) {
-  if (is_address(input)) return {"-i", input};
-  // No absolute path is taken for a flag or a protocol.
-  if (input != "-" && !fs::is_fifo(input)) return {"-i", fs::absolute(input)};
-  if (lseek(feed, 0, SEEK_CUR) >= 0) return {"-i", "/dev/stdin"};
-  if (needs_seeking(first_bytes(feed))) return {"-read_ahead_limit", "-1", "-i", "cache:pipe:0"};
-  return {"-i", "pipe:0"};
-}
-
-bool is_cut_file(const std::string& input) {
-  const fs::path path = input == "-" ? "/dev/stdin" : input;
-  std::error_code address;
-  if (!fs::is_regular_file(path, address)) return false;
-  std::ifstream file(path, std::ios::binary);
-  return is_cut_short(file);
-}
-
-Words command_for(const Words& input, const Reading& reading, int threads) {
-  Words words = {"ffmpeg",   "-nostdin",  "-hide_banner",
-                 "-nostats", "-loglevel", "repeat+level+info"};
-  const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
-
-  if (!reading.upright) add({"-noautorotate"});
-  add({"-threads", std::to_string(threads), "-filter_threads", "1"});
-  add(input);
-  // Whatever the timestamps, no frame is dropped or repeated.
-  add({"-vf", faf::format("format={},showinfo=checksum=0,setpts=N/TB", kRawFormats)});
-  add({"-fps_mode", "passthrough", "-map_metadata", "-1", "-map_chapters", "-1"});
-  add({"-threads", "1", "-avioflags", "direct", "-f", "rawvideo", "pipe:1"});
-  return words;
+std::runtime_error damaged(size_t frame, const std::string& cause) {
+  return std::runtime_error(
+      faf::format("it is cut or damaged at or soon after frame {} ({}); --accept-damage goes on",
+                  frame, cause));
 }
 
 }  // namespace
 
-bool is_address(const std::string& input) {
-  const size_t end = input.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
-  return end != 0 && end != std::string::npos && input.compare(end, 3, "://") == 0 &&
-         !input.starts_with("file:");
+VideoDecoder::VideoDecoder(const std::string& input, const Reading& reading, int threads,
+                           std::function<bool()> cancelled)
+    : source_(source_for(input, std::move(cancelled))) {
+  source_.threads = threads;
+  source_.upright = reading.upright;
+  source_.accept_damage = reading.accept_damage;
+  source_.live = reading.live;
+  source_.keep_sound = reading.keep_sound && !reading.range.reverse;
+  source_.silence_limit = reading.live ? kLiveSilenceSeconds : kSilenceSeconds;
+  open();
+  description_ = reader_->description();
+  const video::Picture first = reader_->picture();
+  video::check_sides(first.width, first.height);
+  first_ = {nullptr, first.width, first.height};
+  arrival_ = Clock::now();
 }
 
-VideoDecoder::VideoDecoder(const std::string& input, const Reading& reading, int threads)
-    : accept_damage_(reading.accept_damage), cut_short_(is_cut_file(input)) {
-  Pipe pixels = Pipe::wide();
-  Pipe messages = Pipe::plain();
-  fcntl(messages.out_of.get(), F_SETFL, O_NONBLOCK);
-  const Descriptor feed = feed_for(input == "/dev/stdin" ? "-" : input);
-  // Each thread holds a frame back, which a live camera's user would wait for.
-  threads = std::clamp(threads, 1, is_address(input) ? 2 : 16);
-  ffmpeg_.emplace(command_for(input_words(input, feed.get()), reading, threads), feed.get(),
-                  pixels.into.get(), messages.into.get());
-  pixels_ = std::move(pixels.out_of);
-  messages_ = std::move(messages.out_of);
-}
-
-// False once ffmpeg has closed it.
-bool VideoDecoder::drain_log() {
-  char text[4096];
-  ssize_t count = 0;
-  while ((count = ::read(messages_.get(), text, sizeof text)) > 0)
-    log_.append({text, static_cast<size_t>(count)});
-  return count != 0;
-}
-
-// False at their end. The log is drained meanwhile, or ffmpeg could block on it.
-bool VideoDecoder::wait_for_pixels() {
-  pollfd both[] = {{pixels_.get(), POLLIN, 0}, {messages_.get(), POLLIN, 0}};
-  while (poll(both, 2, -1) < 0 || both[0].revents == 0) {
-    if (!drain_log()) both[1].fd = -1;
+void VideoDecoder::open() {
+  std::unique_ptr<video::Reader> reader = video_library().open(source_);
+  for (bool whole = false; !whole;) {
+    const bool decoded = reader->advance();
+    const std::optional<std::string> damage = reader->take_damage();
+    if (!decoded) {
+      throw std::runtime_error("it is not a video that FFmpeg can read: " +
+                               damage.value_or("no frame came"));
+    }
+    whole = source_.accept_damage || (!damage && (!source_.live || reader->is_key_frame()));
+    if (!whole && !source_.live) throw damaged(0, damage.value_or(""));
   }
-  drain_log();
-  char first = 0;
-  return recv(pixels_.get(), &first, 1, MSG_PEEK) > 0;
+  reader_ = std::move(reader);
 }
 
-std::runtime_error VideoDecoder::damaged(const std::string& cause) const {
-  if (!log_.has_frames())
-    return std::runtime_error("it is not a video that ffmpeg can read: " + cause);
-  return std::runtime_error(faf::format("it is cut or damaged at or soon after frame {} ({}){}",
-                                        frames_, cause,
-                                        accept_damage_ ? "" : "; --accept-damage goes on"));
+bool VideoDecoder::advance() {
+  if (source_.live) return advance_live();
+  adrift_ = true;
+  if (source_.cancelled()) throw Interrupted();
+  const bool decoded = reader_->advance();
+  const std::optional<std::string> damage = reader_->take_damage();
+  if (damage && !source_.accept_damage) throw damaged(number_ + 1, *damage);
+  if (decoded) ++number_;
+  adrift_ = !decoded;
+  return decoded;
 }
 
-void VideoDecoder::check_end(bool whole_frames) {
-  fcntl(messages_.get(), F_SETFL, 0);
-  drain_log();
-  const bool failed = !ffmpeg_->succeeded() || !whole_frames || frames_ == 0;
-  if (log_.damage() && (failed || !accept_damage_)) throw damaged(log_.damage()->cause);
-  if (failed)
-    throw damaged(log_.first_complaint().empty() ? "no frame came" : log_.first_complaint());
-  if (cut_short_ && !accept_damage_) throw damaged("it is shorter than its header says");
-}
-
-bool VideoDecoder::read(RawFrame& frame) {
-  if (!wait_for_pixels()) {
-    check_end(true);
-    return false;
+// Damage spreads until the next key frame, so those frames are dropped.
+bool VideoDecoder::advance_live() {
+  std::string cause = "it ended";
+  try {
+    for (bool whole = true; reader_->advance();) {
+      ++number_;
+      arrival_ = Clock::now();
+      time_ = reader_->time().value_or(0);
+      whole = !reader_->take_damage() && (whole || reader_->is_key_frame());
+      if (whole || source_.accept_damage) return true;
+    }
+    if (!is_endless()) return false;
+  } catch (const std::runtime_error& error) {
+    if (!is_endless()) throw;
+    cause = error.what();
   }
-  // A frame is logged before it is written.
-  const std::optional<RawFormat> format = log_.take_format();
-  if (!format) throw std::runtime_error("ffmpeg gave a frame without describing it");
-  if (log_.is_text()) throw std::runtime_error("it is text, not a video");
-  const std::optional<VideoLog::Damage>& damage = log_.damage();
-  if (damage && !accept_damage_ && damage->frames_before <= frames_) throw damaged(damage->cause);
-  const ImageView size = {nullptr, format->width, format->height};
-  if (frames_ == 0) first_ = size;
-  check_same_size(faf::format("frame {}", frames_), size, first_);
-  if (read_fully(pixels_.get(), frame.reset(*format)) != format->bytes()) check_end(false);
-  ++frames_;
+  reconnect(cause);
   return true;
+}
+
+void VideoDecoder::reconnect(std::string cause) {
+  const std::shared_ptr<video::Soundtrack> sound = reader_->sound();
+  reader_.reset();  // A camera may serve only one client.
+  const auto gap = [&] { return std::chrono::duration<double>(Clock::now() - arrival_).count(); };
+  while (gap() < kSilenceSeconds) {
+    std::this_thread::sleep_for(kPauseBeforeReconnecting);
+    if (source_.cancelled()) throw Interrupted();
+    try {
+      open();
+    } catch (const std::runtime_error& error) {
+      cause = error.what();
+      continue;
+    }
+    // A new connection's timestamps start anywhere, so the clock tells how many frames were missed.
+    number_ += std::max(std::llround(gap() * frames_per_second()), 1LL);
+    time_ += gap();
+    arrival_ = Clock::now();
+    return reader_->carry_on(sound, time_);
+  }
+  throw std::runtime_error(
+      faf::format("it was lost after frame {}, and did not return in {} s ({})", number_,
+                  kSilenceSeconds, cause));
+}
+
+void VideoDecoder::go_to(size_t frame, const video::Index& index) {
+  const size_t key = index.key_for(frame);
+  if (adrift_ || frame < number_ || key > number_ + kFramesWorthSeeking) {
+    adrift_ = true;
+    const bool found = key > 0 && reader_->seek(index, frame);
+    if (!found) open();
+    number_ = found ? frame : 0;
+    adrift_ = false;
+  }
+  while (number_ < frame) {
+    if (!advance()) FrameRange{frame}.check(number_ + 1);
+  }
+}
+
+video::Picture VideoDecoder::picture() {
+  video::Picture picture = reader_->picture();
+  if (picture.width != first_.width || picture.height != first_.height)
+    throw std::runtime_error(faf::format(
+        "frame {}: {}", number_, unlike_first({nullptr, picture.width, picture.height}, first_)));
+  return picture;
+}
+
+double VideoDecoder::frames_per_second() const {
+  const double stated = description_.frames_per_second;
+  return stated > 0 ? stated : video::kDefaultFramesPerSecond;
+}
+
+// Only the decoder knows which of a damaged file's packets give frames.
+std::optional<video::Index> VideoDecoder::list_frames(size_t frame, double time) const {
+  if (!is_file() || source_.accept_damage) return std::nullopt;
+  return reader_->list_frames(frame, time);
+}
+
+video::Index VideoDecoder::count_frames() {
+  video::Index index;
+  bool stamps_rise = true;
+  do {
+    ++index.frames;
+    if (const std::optional<double> time = reader_->time()) index.times.push_back(*time);
+    const std::optional<int64_t> stamp = reader_->stamp();
+    stamps_rise = stamps_rise && stamp && (number_ == 0 || *stamp > index.stamps.back());
+    index.stamps.push_back(stamp.value_or(0));
+    if (number_ > 0 && reader_->is_key_frame()) index.keys.push_back(number_);
+  } while (advance());
+  if (stamps_rise) return index;
+  return {.frames = index.frames, .times = std::move(index.times)};
 }
 
 }  // namespace faf::io

@@ -6,11 +6,7 @@
 #include <string>
 
 #include "tools/io/frames.h"
-#include "tools/io/image.h"
-
-namespace faf::video {
-struct Index;
-}
+#include "tools/io/raw_frame.h"
 
 namespace faf::io {
 
@@ -25,12 +21,15 @@ struct VideoFacts {
   bool mirrored = false;               // and then whether it swaps left and right.
 };
 
+// Of any input. A file's frames are not counted, so its length is what its header says.
+VideoFacts glance_at_video(const std::string& input, const Reading& reading);
+
 // Its errors name the file.
 class VideoFile {
  public:
-  // Lists the frames, by reading the file without decoding it. Where that would not be exact, as
-  // without timestamps, it decodes the file once, and frame 0 is the only key frame. The reading's
-  // range is ignored.
+  // Lists the frames, by reading the file without decoding it. Where that might not be exact, it
+  // decodes the file once. Without timestamps, frame 0 is the only key frame. The reading's range
+  // is ignored.
   VideoFile(const std::string& path, const Reading& reading, int threads);
   ~VideoFile();
 
@@ -44,12 +43,15 @@ class VideoFile {
   std::unique_ptr<Frames> open(const FrameRange& range, int threads) const;
 
   // Decodes from the key frame, or on from the latest frame read if that is nearer.
-  void read(size_t frame, Image& image);
+  // It gives up, and returns false, as soon as `cancelled` returns true.
+  bool read(size_t frame, Image& image, const std::function<bool()>& cancelled = {});
 
  private:
   std::string path_;
   Reading reading_;
+  std::function<bool()> cancelled_;
   std::unique_ptr<VideoDecoder> decoder_;
+  RawFrame raw_;
   std::shared_ptr<const video::Index> index_;
   VideoFacts facts_;
 };

@@ -1,69 +1,58 @@
 #include "tools/io/video_frames.h"
 
 #include <sched.h>
-#include <unistd.h>
 
-#include <array>
+#include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <thread>
 
 #include "tools/io/file.h"
 #include "tools/io/interrupt.h"
+#include "tools/io/raw_frame.h"
 #include "tools/io/video_decoder.h"
+#include "tools/io/video_stack.h"
+#include "tools/io/wording.h"
 
 namespace faf::io {
 namespace {
 
-// Frames on disk, last in and first out, as no decoder runs backwards.
-class FrameStack {
- public:
-  void push(const RawFrame& frame) {
-    write(frame.bytes());
-    write(std::as_bytes(std::span(&frame.format(), 1)));
-  }
-  void pop(RawFrame& frame) {
-    RawFormat format = {};
-    take(std::as_writable_bytes(std::span(&format, 1)));
-    take(frame.reset(format));
-  }
-
- private:
-  static void check(bool done) {
-    if (!done) throw system_file_error("the frames for --reverse, in $TMPDIR or /var/tmp");
-  }
-  void write(std::span<const std::byte> bytes) {
-    check(write_fully(file_.get(), bytes) == bytes.size());
-    size_ += std::ssize(bytes);
-  }
-  void take(std::span<std::byte> bytes) {
-    size_ -= std::ssize(bytes);
-    lseek(file_.get(), size_, SEEK_SET);
-    check(read_fully(file_.get(), bytes) == bytes.size());
-  }
-
-  Descriptor file_ = scratch_file();
-  off_t size_ = 0;
-};
+constexpr size_t kFramesAhead = 3;
+// Decoding so many takes as long as listing the frames for a seek.
+constexpr size_t kFramesWorthListing = 32;
+// Some containers round their times to a millisecond, and so do people.
+constexpr double kTimeTolerance = 0.00051;
 
 class VideoFrames final : public Frames {
  public:
-  VideoFrames(const std::string& input, const Reading& reading, int threads)
-      : input_(input), range_(reading.range), decoder_(input, reading, threads) {}
+  VideoFrames(std::string input, const Reading& reading, int threads,
+              std::shared_ptr<const video::Index> index)
+      : input_(std::move(input)), reading_(reading), threads_(threads), index_(std::move(index)) {}
   ~VideoFrames() override {
     publish([&] { abandoned_ = true; });
-    decoder_.stop();
   }
 
   const Frame* next() override {
     std::unique_lock lock(mutex_);
-    released_ = given_;
+    if (current_) spare_.push_back(std::move(current_));
+    if (!await_frame(lock)) {
+      total_ = reached_ + 1;
+      return nullptr;
+    }
+    if (ready_.empty()) {
+      if (error_) std::rethrow_exception(error_);
+      total_ = decoded_;
+      return nullptr;
+    }
+    current_ = std::move(ready_.front());
+    ready_.pop_front();
     changed_.notify_all();
-    await_frame(lock);
-    if (filled_ > given_) return &slots_[given_++ % slots_.size()].frame;
-    if (error_) throw file_error(video_name(input_), without_address(*error_));
-    total_ = decoder_.frames_read();
-    return nullptr;
+    const size_t number = current_->frame.number;
+    if (reading_.live && started_) dropped_ += (number - reached_) / range_.step - 1;
+    started_ = true;
+    reached_ = number;
+    return &current_->frame;
   }
 
   int cores_wanted() override {
@@ -71,11 +60,14 @@ class VideoFrames final : public Frames {
     constexpr int kPixelsPerCore = 700'000;
     std::unique_lock lock(mutex_);
     await_frame(lock);
-    return slots_[0].frame.pixels.width * slots_[0].frame.pixels.height / kPixelsPerCore;
+    if (ready_.empty()) return 0;
+    const ImageView& pixels = ready_.front()->frame.pixels;
+    return pixels.width * pixels.height / kPixelsPerCore;
   }
 
   size_t total() const override { return total_; }
   double frames_per_second() const override { return frames_per_second_; }
+  size_t dropped() const override { return dropped_; }
 
  private:
   struct Slot {
@@ -83,16 +75,14 @@ class VideoFrames final : public Frames {
     Frame frame = {};
   };
 
-  std::string without_address(std::string message) const {
-    const size_t at = is_address(input_) ? message.find(input_) : std::string::npos;
-    return at == std::string::npos ? message : message.replace(at, input_.size(), "the stream");
-  }
-
-  void await_frame(std::unique_lock<std::mutex>& lock) {
+  // False if Ctrl-C has ended a stream.
+  bool await_frame(std::unique_lock<std::mutex>& lock) {
     // A signal handler cannot notify.
-    const auto ready = [&] { return filled_ > given_ || ended_; };
-    while (!changed_.wait_for(lock, std::chrono::milliseconds(50), ready)) throw_if_interrupted();
+    while (ready_.empty() && !ended_ && interrupting_signal() == 0)
+      changed_.wait_for(lock, std::chrono::milliseconds(50));
+    if (interrupting_signal() != 0 && started_ && endless_) return false;
     throw_if_interrupted();
+    return true;
   }
 
   void publish(const auto& change) {
@@ -101,100 +91,175 @@ class VideoFrames final : public Frames {
     changed_.notify_all();
   }
 
-  RawFrame& free_slot() {
+  std::unique_ptr<Slot> free_slot() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return filled_ - released_ < slots_.size() || abandoned_; });
+    changed_.wait(lock, [&] { return ready_.size() < kFramesAhead || abandoned_; });
     if (abandoned_) throw Interrupted();
-    return slots_[filled_ % slots_.size()].raw;
+    if (spare_.empty()) return std::make_unique<Slot>();
+    std::unique_ptr<Slot> slot = std::move(spare_.back());
+    spare_.pop_back();
+    return slot;
   }
 
-  void hand_over(size_t number) {
-    Slot& slot = slots_[filled_ % slots_.size()];
-    const ImageView pixels = slot.raw.convert();
-    slot.frame = {number, pixels, pixels};
-    if (filled_ == 0) frames_per_second_ = decoder_.frames_per_second();
-    publish([&] { ++filled_; });
+  void hand_over(Decoded decoded, std::shared_ptr<video::Soundtrack> sound) {
+    std::unique_ptr<Slot> slot = free_slot();
+    const double aspect = decoded.picture.pixel_aspect;
+    const ImageView pixels = slot->raw.convert(std::move(decoded.picture));
+    slot->frame = {decoded.number, pixels, pixels, decoded.time, aspect, std::move(sound)};
+    publish([&] {
+      // The start boxes are on the first frame, so that one is never dropped.
+      if (reading_.live && ready_.size() > (started_ ? 0U : 1U)) {
+        spare_.push_back(std::move(ready_.back()));
+        ready_.pop_back();
+      }
+      ready_.push_back(std::move(slot));
+    });
   }
 
-  // Calls `take` with the number of each frame from the first to the last, which is in free_slot().
-  void decode_range(const auto& take) {
-    for (size_t number = 0; number <= range_.last.value_or(SIZE_MAX); ++number) {
-      if (!decoder_.read(free_slot())) return range_.check(number);
-      if (number >= range_.first.value_or(0)) take(number);
+  void seek_start(VideoDecoder& decoder) {
+    const double time = range_.first_time.value_or(0) - kTimeTolerance;
+    size_t first = range_.first.value_or(0);
+    if (!index_ &&
+        (first > kFramesWorthListing || time * decoder.frames_per_second() > kFramesWorthListing)) {
+      if (std::optional<video::Index> index = decoder.list_frames(first, time))
+        index_ = std::make_shared<video::Index>(std::move(*index));
     }
+    if (!index_) return;
+    first = std::max<size_t>(first,
+                             std::ranges::lower_bound(index_->times, time) - index_->times.begin());
+    decoder.go_to(std::min(first, index_->frames - 1), *index_);
+  }
+
+  // Calls `take` on each frame from the first to the last.
+  void decode_range(VideoDecoder& decoder, const auto& take) {
+    if ((range_.first_time || range_.last_time) && !decoder.reader().time())
+      throw bad_input("it has no timestamps; give --first and --last as frame numbers");
+    seek_start(decoder);
+    std::optional<size_t> taken;
+    for (;;) {
+      const size_t number = decoder.number();
+      const double time = decoder.reader().time().value_or(0);
+      decoded_ = number + 1;
+      if (number > range_.last.value_or(number) ||
+          time - kTimeTolerance > range_.last_time.value_or(time))
+        break;
+      if (number >= range_.first.value_or(0) &&
+          time + kTimeTolerance >= range_.first_time.value_or(0)) {
+        taken = number;
+        take(number);
+      }
+      if (number == range_.last) break;
+      if (decoder.advance()) continue;
+      range_.check(decoded_);
+      if (taken) return;
+      throw bad_input("its last frame is at {:.3f} s, before --first", time);
+    }
+    if (!taken) throw bad_input("it has no frame between --first and --last");
+    look_beyond(decoder, *taken);
+  }
+
+  // For total(), and for the sound of the last frames.
+  void look_beyond(VideoDecoder& decoder, size_t last) {
     try {
-      decoder_.read(free_slot());  // For total().
+      while (!decoder.is_endless() && decoder.number() - last < range_.step && decoder.advance())
+        ++decoded_;
+      decoder.reader().complete_sound();
     } catch (const std::runtime_error&) {
       // Damage beyond the range does no harm.
     }
-    decoder_.stop();
   }
 
-  void decode_forwards() {
-    decode_range([&](size_t number) {
-      if ((number - range_.first.value_or(0)) % range_.step == 0) hand_over(number);
+  static Decoded current_frame(VideoDecoder& decoder) {
+    return {decoder.number(), decoder.reader().time(), decoder.picture()};
+  }
+
+  void decode_forwards(VideoDecoder& decoder) {
+    std::optional<size_t> first;
+    decode_range(decoder, [&](size_t number) {
+      if (!first) first = number;
+      if ((number - *first) % range_.step == 0)
+        hand_over(current_frame(decoder), decoder.reader().sound());
     });
   }
 
-  void decode_backwards() {
+  void decode_backwards(VideoDecoder& decoder) {
     FrameStack stack;
-    // Without a last frame, only the end shows which are on the step.
-    const size_t kept = range_.last ? range_.step : 1;
     size_t last = 0;
-    decode_range([&](size_t number) {
+    decode_range(decoder, [&](size_t number) {
       last = number;
-      if ((range_.last.value_or(number) - number) % kept == 0) stack.push(free_slot());
+      // Without a last frame, only the end shows which are on the step.
+      if ((range_.last.value_or(number) - number) % range_.step == 0)
+        stack.push(current_frame(decoder));
     });
-    for (size_t back = 0; back <= last - range_.first.value_or(0); back += kept) {
-      stack.pop(free_slot());
-      if (back % range_.step == 0) hand_over(last - back);
+    while (!stack.empty()) {
+      Decoded frame = stack.pop();
+      if ((last - frame.number) % range_.step == 0) hand_over(std::move(frame), nullptr);
     }
   }
 
-  void decode() noexcept {
+  void decode() {
+    try {
+      VideoDecoder decoder(input_, reading_, threads_,
+                           [this] { return abandoned_ || interrupting_signal() != 0; });
+      publish([&] {
+        endless_ = decoder.is_endless();
+        frames_per_second_ = decoder.frames_per_second();
+      });
+      range_.reverse ? decode_backwards(decoder) : decode_forwards(decoder);
+    } catch (const std::runtime_error& error) {
+      // An address may hold a password.
+      std::string message = error.what();
+      if (!is_address(input_) || message.find(input_) == std::string::npos) throw;
+      replace_all(message, input_, "the stream");
+      throw std::runtime_error(message);
+    }
+  }
+
+  void run() noexcept {
     // Its wake-ups then never interrupt the tracker.
     const sched_param none = {};
-    sched_setscheduler(0, SCHED_BATCH, &none);
+    if (!reading_.live) sched_setscheduler(0, SCHED_BATCH, &none);
     try {
-      range_.reverse ? decode_backwards() : decode_forwards();
-    } catch (const std::exception& error) {
-      error_ = error.what();
+      naming(video_name(input_), [&] { decode(); });
+    } catch (...) {
+      error_ = std::current_exception();
     }
     publish([&] { ended_ = true; });
   }
 
   std::string input_;
-  FrameRange range_;
-  VideoDecoder decoder_;
-  std::array<Slot, 4> slots_;
-  double frames_per_second_ = 0;
-  size_t total_ = 0;
-  std::optional<std::string> error_;
+  Reading reading_;
+  const FrameRange& range_ = reading_.range;
+  int threads_;
+
+  // The decoding thread's own, until it has ended.
+  std::shared_ptr<const video::Index> index_;
+  size_t decoded_ = 0;
+  std::exception_ptr error_;
+
+  // The caller's own.
+  std::unique_ptr<Slot> current_;
+  size_t reached_ = 0, total_ = 0, dropped_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  size_t filled_ = 0, given_ = 0, released_ = 0;  // Counts of frames.
-  bool ended_ = false, abandoned_ = false;
-  std::jthread thread_{[this] { decode(); }};  // Last, so that it ends before the rest does.
+  std::deque<std::unique_ptr<Slot>> ready_, spare_;
+  double frames_per_second_ = video::kDefaultFramesPerSecond;
+  bool endless_ = false, started_ = false, ended_ = false;
+  std::atomic<bool> abandoned_ = false;
+  std::jthread thread_{[this] { run(); }};  // Last, so that it ends before the rest does.
 };
 
 }  // namespace
 
-std::unique_ptr<Frames> open_video(const std::string& input, const Reading& reading, int threads) {
-  return naming(video_name(input), [&] {
-    if (input != "-" && !is_address(input) && !std::filesystem::exists(input))
-      throw std::runtime_error("no such file or folder");
-    return std::make_unique<VideoFrames>(input, reading, threads);
+std::unique_ptr<Frames> open_video(const std::string& input, const Reading& reading, int threads,
+                                   std::shared_ptr<const video::Index> index) {
+  naming(video_name(input), [&] {
+    if (kind_of(input) == video::Source::Kind::kFile && reading.live)
+      throw bad_input("--live would drop a file's frames; it is for a camera, a stream or a pipe");
+    if (reading.live && reading.range.reverse) throw bad_input("--live cannot go with --reverse");
   });
-}
-
-std::string video_name(const std::string& input) {
-  if (input == "-") return "standard input";
-  if (!is_address(input)) return input;
-  std::string name = input;
-  const size_t start = name.find("://") + 3;
-  if (const size_t at = name.rfind('@'); at != std::string::npos) name.erase(start, at + 1 - start);
-  return name.substr(0, name.find('?'));
+  return std::make_unique<VideoFrames>(input, reading, threads, std::move(index));
 }
 
 }  // namespace faf::io

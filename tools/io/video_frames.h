@@ -5,15 +5,13 @@
 #include <string>
 
 #include "tools/io/frames.h"
+#include "tools/io/video_source.h"
 
 namespace faf::io {
 
-// From a file, a stream's address, or "-" for standard input.
-std::unique_ptr<Frames> open_video(const std::string& input, const Reading& reading, int threads);
-
-bool is_address(const std::string& input);
-
-// The input as a message names it: an address may hold a password.
-std::string video_name(const std::string& input);
+// From a file, a camera, a stream's address, or "-" for standard input. With a file's index, a late
+// start need not list the frames again.
+std::unique_ptr<Frames> open_video(const std::string& input, const Reading& reading, int threads,
+                                   std::shared_ptr<const video::Index> index = nullptr);
 
 }  // namespace faf::io

@@ -16,13 +16,16 @@ Input::Input(const Job& job, const io::Reading& reading, int decoder_threads, bo
         "--first {} is after --last {}; --reverse runs from the last frame back to the first",
         *range.first, *range.last);
   }
-  if (fs::is_directory(job.input)) {
+  if (std::error_code address; fs::is_directory(job.input, address)) {
+    if (reading.live || range.first_time || range.last_time)
+      throw io::file_error(job.input, "a folder has no times; give frame numbers, and no --live");
     folder_ = job.listing ? *job.listing : io::open_sequence(job.input);
     if (folder_.frames.empty())
-      throw io::file_error(job.input, "it holds no JPEG, PNG, BMP or PNM images");
+      throw io::file_error(job.input, "it holds no JPEG, PNG, BMP, PNM, TIFF or WebP images");
     io::naming(job.input, [&] { range.check(folder_.frames.size()); });
   } else {
-    video_ = io::open_video(job.input, reading, decoder_threads);
+    reading_.keep_sound = !job.render.empty();
+    video_ = io::open_video(job.input, reading_, decoder_threads);
   }
   if (needs_boxes && job.boxes.empty() && job.resume.empty()) read_truth();
   if (video_) return;

@@ -1,14 +1,13 @@
 #include "tools/track/preview.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <cmath>
 #include <map>
-#include <optional>
 
 #include "tools/io/output_file.h"
-#include "tools/io/process.h"
 #include "tools/io/text.h"
+#include "tools/io/video_decoder.h"
+#include "tools/io/video_source.h"
 #include "tools/track/folder_preview.h"
 
 namespace faf::track {
@@ -16,65 +15,49 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kComment = "faftrack preview";
+
 class VideoPreview final : public Preview {
  public:
   VideoPreview(const fs::path& path, std::string container)
       : path_(path), container_(std::move(container)), file_(path) {}
-  // What a failed run leaves can be played.
   ~VideoPreview() override {
-    if (ffmpeg_) close();
+    try {
+      if (writer_) writer_->finish();  // What a failed run leaves can be played.
+    } catch (const std::exception&) {
+      // The run's own error says more.
+    }
   }
 
-  void add(const io::Image& image, const io::Frame& /*frame*/, double frames_per_second) override {
-    if (!ffmpeg_) io::naming(path_, [&] { start(image, frames_per_second); });
-    const auto bytes = std::as_bytes(std::span(image.rgb));
-    if (io::write_fully(frames_.get(), bytes) != bytes.size()) throw failure();
+  void add(const io::Image& image, const io::Frame& frame, double frames_per_second) override {
+    const double rate = std::clamp(frames_per_second, 1.0, 240.0);
+    const double time = frame.time.value_or(static_cast<double>(frames_++) / rate);
+    io::naming(path_, [&] {
+      if (!writer_) {
+        start_ = time;
+        writer_ = io::video_library().record({fs::absolute(file_.start()), container_, kComment,
+                                              image.width, image.height, rate, frame.pixel_aspect,
+                                              frame.sound});
+      }
+      // Frames that were tracked backwards are shown in that order.
+      writer_->add(image.rgb.data(), start_ + std::abs(time - start_));
+    });
   }
 
   void finish() override {
-    if (!close()) throw failure();
+    io::naming(path_, [&] {
+      if (writer_) std::exchange(writer_, nullptr)->finish();
+    });
     file_.finish();
   }
 
  private:
-  void start(const io::Image& image, double frames_per_second) {
-    const std::string size = faf::format("{}x{}", image.width, image.height);
-    const std::string rate = std::to_string(std::clamp(frames_per_second, 1.0, 240.0));
-    // Players need 4:2:0, and so even sides.
-    const char* const filters =
-        "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
-    io::Pipe frames = io::Pipe::wide();
-    messages_ = io::scratch_file();
-    ffmpeg_.emplace(
-        std::vector<std::string>{
-            "ffmpeg",      "-v",       "error",    "-xerror",
-            "-f",          "rawvideo", "-pix_fmt", "rgb24",
-            "-s",          size,       "-r",       rate,
-            "-i",          "pipe:0",   "-vf",      filters,
-            "-colorspace", "bt709",    "-preset",  "superfast",
-            "-f",          container_, "-y",       fs::absolute(file_.start())},
-        frames.out_of.get(), messages_.get(), messages_.get());
-    frames_ = std::move(frames.into);
-  }
-
-  bool close() {
-    frames_ = io::Descriptor();
-    return ffmpeg_->succeeded();
-  }
-
-  io::FileError failure() {
-    close();
-    std::string message(300, '\0');
-    message.resize(std::max<ssize_t>(pread(messages_.get(), message.data(), message.size(), 0), 0));
-    return io::file_error(path_,
-                          "ffmpeg could not write it: " + message.substr(0, message.find('\n')));
-  }
-
   fs::path path_;
   std::string container_;
   io::OutputFile file_;
-  io::Descriptor frames_, messages_;
-  std::optional<io::Process> ffmpeg_;
+  std::unique_ptr<video::Writer> writer_;
+  size_t frames_ = 0;
+  double start_ = 0;
 };
 
 }  // namespace
@@ -87,6 +70,15 @@ std::unique_ptr<Preview> make_preview(const fs::path& path) {
   if (container == containers.end())
     throw io::file_error(path, "render to .mp4, .mov, .mkv or .webm, or to a folder, as in name/");
   return std::make_unique<VideoPreview>(path, container->second);
+}
+
+bool is_preview_video(const fs::path& path) {
+  try {
+    const io::VideoDecoder video(path, {.accept_damage = true}, 1, [] { return false; });
+    return video.description().comment == kComment;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
 }
 
 }  // namespace faf::track
