@@ -14,8 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Without links, and without a slash at its end.
 fs::path real(const fs::path& path) {
-  return fs::weakly_canonical(fs::absolute(path) / "").parent_path();
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path));
+  return resolved.has_filename() ? resolved : resolved.parent_path();
 }
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
