@@ -35,9 +35,13 @@ void time_frames(benchmark::State& state, Options options, const Job& job) {
   const size_t free_before = on_gpu ? free_gpu_bytes() : 0;
   options.max_targets = job.targets;
   Tracker tracker(model, options);
-  for (int i = 0; i < job.targets; ++i)
-    tracker.add(clip.image(0), job.start.value_or(clip.truth(0)));
+  // The tiles' targets start on different frames, so their filter updates are spread out too.
+  const int tiles = clip.across * clip.across;
   int step = 0;
+  for (int i = 0; i < job.targets; ++i) {
+    if (i % tiles > 0) tracker.track(clip.image(++step));
+    tracker.add(clip.image(step), job.start.value_or(clip.truth(step, i % tiles)));
+  }
   while (step < job.warm_up) tracker.track(clip.image(++step));
 
   Box box = {};
@@ -50,7 +54,7 @@ void time_frames(benchmark::State& state, Options options, const Job& job) {
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started)
             .count());
   }
-  if (!job.start && demo::overlap(box, clip.truth(step)) < 0.5F)
+  if (!job.start && demo::overlap(box, clip.truth(step, tiles - 1)) < 0.5F)
     throw std::runtime_error("the target was lost");
   state.counters[kRuns] = job.targets;
   state.SetLabel(
@@ -114,7 +118,9 @@ void add_frames() {
   if (!has_gpu()) return;
   const Options gpu = {.device = {Device::Kind::kCuda}};
   add_usual(gpu, "cuda");
-  add_job(gpu, "cuda", {.name = "each of 64 targets", .targets = 64, .frames = 200});
+  add_job(
+      gpu, "cuda",
+      {.name = "each of 64 targets", .clip = {{240, 135}, 30, 8}, .targets = 64, .frames = 200});
   add_unusual(gpu, "cuda");
 }
 

@@ -22,9 +22,9 @@ END {
   one = "frame/one target"
   many = "frame/each of 64 targets"
   print "\n| What | Target | Measured | |\n|---|--:|--:|---|"
-  row("One target", 3000, ratio(1000, time_of(one, "ours")), "fps", 1)
+  row("One target", 5000, ratio(1000, time_of(one, "ours")), "fps", 1)
   row("Its p99", 1, noted(one, "p99 ", 4), "ms", 0)
-  row("64 targets", 20000, ratio(1000, time_of(many, "ours")), "target-frames a second", 1)
+  row("64 targets, each on its own box", 50000, ratio(1000, time_of(many, "ours")), "target-frames a second", 1)
   for (batch = 1; batch <= 64; batch *= 64) {
     octave = "network/octave backbone, batch " batch
     row("Backbone against cuDNN, batch " batch, 2, ratio(time_of(octave, "libraries"), time_of(octave, "ours")), "x", 1)
