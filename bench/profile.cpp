@@ -15,10 +15,9 @@ using Seconds = std::map<std::string, double>;
 
 // Each is the start of some steps' names.
 const std::vector<std::string> kGroups = {
-    "crop",  "backbone.stem", "backbone.layer1", "backbone.layer2", "backbone.layer3",
-    "neck",  "normalise",     "project",         "correlate",       "upsample",
-    "peaks", "identity",      "iou.test8",       "iou.test16",      "iou.refine",
-    "update"};
+    "crop",       "backbone.stem", "backbone.layer1", "backbone.layer2", "backbone.layer3",
+    "neck",       "classify",      "peaks",           "identity",        "iou.test8",
+    "iou.test16", "iou.refine",    "update"};
 const std::string kOther = "rules, vote and store";
 
 class TimingBackend final : public Backend {

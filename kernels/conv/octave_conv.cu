@@ -1,9 +1,11 @@
-// Lays a run of layers out as launches: who pools what, how K is split, and which tile runs.
+// Lays a run of layers out as launches: who shares one, who pools what, how K is split, and
+// which tile runs.
 // The kind of tile and the splits change the order of the sums, so they follow from the shape and
 // the number of multiprocessors alone. Only the choice among tiles of one kind is timed.
 #include "kernels/conv/octave_conv.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "kernels/conv/implicit_gemm.cuh"
@@ -72,6 +74,27 @@ struct Layer {
   bool deep;
 };
 
+bool same_targets(const Batch& a, const Batch& b) {
+  return a.size == b.size && a.gate.first == b.gate.first;
+}
+
+// Whether the writer's output lies in any memory that the other layer uses.
+bool disturbs(const OctaveConv& writer, const OctaveConv& other) {
+  const Map& written = writer.out.high;
+  const int end = writer.batch.size;
+  const Map used[] = {other.in.high, other.in.low, other.skip.high, other.skip.low, other.out.high};
+  const std::less<const Half*> before;
+  return std::any_of(std::begin(used), std::end(used), [&](const Map& map) {
+    return map && before(map.of<Half>(0), written.of<Half>(end)) &&
+           before(written.of<Half>(0), map.of<Half>(end));
+  });
+}
+
+bool can_share_launch(const OctaveConv& a, const OctaveConv& b) {
+  return !a.out.low && !b.out.low && same_targets(a.batch, b.batch) && !disturbs(a, b) &&
+         !disturbs(b, a);
+}
+
 // Finds the pooled copy of a map. If an earlier layer of the run made the map, it writes the copy
 // too.
 class PooledMaps {
@@ -80,22 +103,20 @@ class PooledMaps {
 
   void made_by(Layer& layer) {
     for (Output& output : layer.arguments.outputs)
-      known_[output.map.data] = {
-          layer.arguments.batch, layer.arguments.focus.box ? nullptr : &output, {}};
+      known_[output.map.data] = {layer.arguments.batch, output.focus.box ? nullptr : &output, {}};
   }
 
   Map pooled(const Map& map, int pool, Layer& reader) {
     if (pool == 1) return map;
     const Batch& batch = reader.arguments.batch;
     Known& known = known_[map.data];
-    if (known.batch.size != batch.size || known.batch.gate.first != batch.gate.first)
-      known = {batch, nullptr, {}};
+    if (!same_targets(known.batch, batch)) known = {batch, nullptr, {}};
     Map& copy = known.copies.at(pool / 4);
     if (copy) return copy;
     copy = {nullptr, map.height / pool, map.width / pool, map.channels};
     copy.data = context_.allocate<Half>(static_cast<size_t>(batch.size) * copy.elements());
-    if (pool == 2 && known.maker != nullptr) {
-      known.maker->pooled = copy.of<Half>(0);
+    if (known.maker != nullptr) {
+      known.maker->pooled[pool / 4] = copy.of<Half>(0);
     } else {
       reader.pooling.emplace_back(
           pool == 2 ? average_kernel<2> : average_kernel<4>, AveragePool{batch, map, copy},
@@ -117,21 +138,35 @@ class PooledMaps {
 
 int quads_of(const Map& map) { return ceil_div(map.height, 2) * ceil_div(map.width, 2); }
 
-Output bind(const ConvSum& sum, Layer& layer, PooledMaps& maps) {
+// What one of a launch's two outputs makes.
+struct Part {
+  const OctaveConv& op;
+  Frequency to;
+};
+
+Output bind(const Part& part, Layer& layer, PooledMaps& maps) {
+  const ConvSum sum = lower(part.op, part.to);
   Output output = {};
   output.map = sum.out;
   output.residual = sum.residual;
+  output.focus = part.op.focus;
   output.bias = sum.bias;
+  output.relu = part.op.relu;
   output.quads = quads_of(sum.out);
   for (int i = 0; i < sum.term_count; ++i) {
     const ConvTerm& term = sum.terms[i];
     const int steps = ceil_div(term.size * term.size * term.in.channels, step_depth(layer.deep));
-    output.terms[i] = {.in = maps.pooled(term.in, term.pool, layer),
+    const Map in = maps.pooled(term.in, term.pool, layer);
+    const int cell = in.channels / kChunk;
+    output.terms[i] = {.in = in,
                        .weights = static_cast<const uint4*>(term.weights),
                        .size = term.size,
                        .stride = term.stride,
                        .pad = term.pad,
                        .steps = steps,
+                       .across = term.stride * cell,
+                       .down = term.stride * in.width * cell,
+                       .to_next_row = (in.width - term.size) * cell,
                        .per_channels = ceil_div(1 << kTapShift, term.in.channels / kRowMultiple),
                        .per_size = ceil_div(1 << kTapShift, term.size),
                        .upsampled = term.upsampled};
@@ -145,20 +180,21 @@ int count_tiles(const Map& map, int targets, int quads, int channels) {
   return ceil_div(targets * quads_of(map), quads) * ceil_div(map.channels, channels);
 }
 
-void bind(const OctaveConv& op, Layer& layer, PooledMaps& maps, const Context& context) {
-  const auto warp_tiles = [&](const Map& map) {
-    return count_tiles(map, op.batch.size, kWarpQuads, 2 * kGroupChannels);
-  };
-  const int busy =
-      ceil_div(warp_tiles(op.out.high) + warp_tiles(op.out.low), op.focus.box ? kFocusShare : 1);
+void bind(const Part (&parts)[2], Layer& layer, PooledMaps& maps, const Context& context) {
+  const Batch& batch = parts[0].op.batch;
+  int busy = 0;
+  for (const Part& part : parts) {
+    busy += ceil_div(count_tiles(part.op.out[part.to], batch.size, kWarpQuads, 2 * kGroupChannels),
+                     part.op.focus.box ? kFocusShare : 1);
+  }
   const std::optional<int> forced = context.forced_tile();
   layer.deep = forced ? tile_variant(*forced).deep : busy < 4 * context.multiprocessors();
   Arguments& arguments = layer.arguments;
-  arguments = {op.batch, op.focus, {}, op.relu, 1, nullptr};
+  arguments = {batch, {}, 1, nullptr};
+  for (int i = 0; i < 2; ++i) arguments.outputs[i] = bind(parts[i], layer, maps);
   int splits = std::min(context.multiprocessors() / busy, 8);
-  for (const Frequency to : {kHigh, kLow}) {
-    arguments.outputs[to] = bind(lower(op, to), layer, maps);
-    if (op.out[to]) splits = std::min(splits, arguments.outputs[to].steps / 6);
+  for (const Output& output : arguments.outputs) {
+    if (output.map) splits = std::min(splits, output.steps / 6);
   }
   // Adding the splits up costs about as much as a dozen steps, so two do not repay it.
   if (layer.deep && splits > 2) arguments.splits = splits;
@@ -166,7 +202,7 @@ void bind(const OctaveConv& op, Layer& layer, PooledMaps& maps, const Context& c
 }
 
 // The layers run one after another, so they share this memory.
-void give_split_memory(std::span<Layer> layers, Context& context) {
+void give_split_memory(std::deque<Layer>& layers, Context& context) {
   const auto groups = [](const Arguments& arguments, Frequency to) {
     return count_tiles(arguments.outputs[to].map, arguments.batch.size, kWarpQuads, kGroupChannels);
   };
@@ -206,9 +242,9 @@ std::string shape_name(const Arguments& arguments) {
   const auto sizes = [](const Map& map) {
     return faf::format("{}x{}x{}", map.height, map.width, map.channels);
   };
-  std::string name = std::to_string(arguments.batch.size) + (arguments.focus.box ? " focused" : "");
+  std::string name = std::to_string(arguments.batch.size);
   for (const Output& output : arguments.outputs) {
-    name += faf::format(", {} from", sizes(output.map));
+    name += faf::format(", {}{} from", sizes(output.map), output.focus.box ? " focused" : "");
     for (const Term& term : output.terms) {
       if (term.in) name += faf::format(" {}*{}", sizes(term.in), term.size);
     }
@@ -221,11 +257,12 @@ int choose_tile(const Layer& layer, Context& context) {
   // No target exists yet, so the trials open every gate and focus on the middle.
   Arguments trial = layer.arguments;
   trial.batch.gate = {};
-  if (trial.focus.box) {
-    const Map& map = trial.outputs[kHigh].map;
+  for (Output& output : trial.outputs) {
+    if (!output.focus.box) continue;
+    const Map& map = output.map;
     const Vec2 size = Vec2{static_cast<float>(map.width), static_cast<float>(map.height)} *
-                      static_cast<float>(trial.focus.stride);
-    trial.focus.box = {context.upload(std::vector{Box::around(size * 0.5F, size * 0.3F)})};
+                      static_cast<float>(output.focus.stride);
+    output.focus.box = {context.upload(std::vector{Box::around(size * 0.5F, size * 0.3F)})};
   }
   std::vector<int> tiles;
   std::vector<Launch> trials;
@@ -240,9 +277,15 @@ int choose_tile(const Layer& layer, Context& context) {
 }  // namespace
 
 void launch(std::span<const OctaveConv> layers, cuda::Context& context) {
-  std::vector<Layer> bound(layers.size());
+  std::deque<Layer> bound;  // They stay in place, for `maps` to point at.
   PooledMaps maps(context);
-  for (size_t i = 0; i < layers.size(); ++i) bind(layers[i], bound[i], maps, context);
+  for (size_t i = 0; i < layers.size(); ++i) {
+    const OctaveConv& op = layers[i];
+    const bool paired = i + 1 < layers.size() && can_share_launch(op, layers[i + 1]);
+    if (paired) ++i;
+    const Part parts[] = {{op, kHigh}, {layers[i], paired ? kHigh : kLow}};
+    bind(parts, bound.emplace_back(), maps, context);
+  }
   give_split_memory(bound, context);
   for (const Layer& layer : bound) {
     for (const Launch& pooling : layer.pooling) context.add(pooling);

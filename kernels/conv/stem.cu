@@ -67,21 +67,23 @@ __device__ __forceinline__ void pool_row(const Stem& op, const RowSums* rows, in
 }
 
 __global__ void __launch_bounds__(kThreads) stem_kernel(const __grid_constant__ Stem op) {
-  if (!enter(op.batch)) return;
+  const int group = min(block_y() * kWarps + warp(), op.out.channels / kGroupChannels - 1);
+  const int channel = group * kGroupChannels + lane() % 4 * 4;
+  float4 bias;
+  uint4 weights[kStemSteps];
+  const auto load_weights = [&] {
+    bias = *reinterpret_cast<const float4*>(op.bias + channel);
+#pragma unroll
+    for (int step = 0; step < kStemSteps; ++step)
+      weights[step] =
+          static_cast<const uint4*>(op.weights)[(group * kStemSteps + step) * kWarp + lane()];
+  };
+  if (!enter(op.batch, load_weights)) return;
   const int tiles_across = ceil_div(op.out.width, kPooledColumns);
   const int left = block_x() % tiles_across * kPooledColumns;
   const int top = block_x() / tiles_across * kPooledRows;
   auto& patch = block_shared<StemPatch>();
   load_patch(op, 2 * left - 1, 2 * top - 1, patch);
-
-  const int group = min(block_y() * kWarps + warp(), op.out.channels / kGroupChannels - 1);
-  const int channel = group * kGroupChannels + lane() % 4 * 4;
-  const float4 bias = *reinterpret_cast<const float4*>(op.bias + channel);
-  uint4 weights[kStemSteps];
-#pragma unroll
-  for (int step = 0; step < kStemSteps; ++step)
-    weights[step] =
-        static_cast<const uint4*>(op.weights)[(group * kStemSteps + step) * kWarp + lane()];
   wait_copies<0>();
   __syncthreads();  // The patch has landed.
   if (group != block_y() * kWarps + warp()) return;

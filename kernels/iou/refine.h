@@ -1,8 +1,8 @@
 // Climbs the predicted IoU with every box, and leaves each one's predictions.
 //
 // It is made of the IoU predictor's five ops, and for_each_part() says what it means. The CPU runs
-// those parts. CUDA runs all steps in one launch, with half-precision weights and pooled values,
-// and writes only the boxes, their last gradients and the predictions.
+// those parts. CUDA has one launch for each way through the network, with half-precision weights
+// and pooled values, and does not write the pooled values or their gradients.
 #pragma once
 
 #include "kernels/iou/prroi.h"
@@ -45,6 +45,7 @@ inline void check(const RefineBoxes& op) {
             "a hidden layer takes {} values, but its level pools {}", layer.inputs,
             op.pool.levels[i].box_elements());
     require_multiple("box refinement", "a hidden layer's outputs", layer.outputs);
+    require_multiple("box refinement", "a hidden layer's pitch", layer.out_pitch);
   }
 }
 

@@ -7,7 +7,7 @@ namespace {
 constexpr int kThreads = 1024;
 
 __global__ void __launch_bounds__(kThreads) cg_kernel(const __grid_constant__ CgStep op) {
-  if (cuda::enter(op.batch)) cuda::take_step(op);
+  if (cuda::enter(op.batch)) cuda::take_step(op, cuda::target());
 }
 
 }  // namespace

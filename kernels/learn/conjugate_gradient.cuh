@@ -7,27 +7,27 @@
 
 namespace faf::ops::cuda {
 
-__device__ __forceinline__ void start_solver(const CgStep& op) {
+__device__ __forceinline__ void start_solver(const CgStep& op, int target) {
   float rho = 0;
   for (int i = thread(); i < op.count(); i += BlockTeam::size()) {
-    const float residual = -op.product[target()][i] - op.regulariser(i) * op.unknowns[target()][i];
-    op.residual[target()][i] = residual;
-    op.direction[target()][i] = residual * op.preconditioner(i);
-    op.step[target()][i] = 0;
+    const float residual = -op.product[target][i] - op.regulariser(i) * op.unknowns[target][i];
+    op.residual[target][i] = residual;
+    op.direction[target][i] = residual * op.preconditioner(i);
+    op.step[target][i] = 0;
     rho += residual * op.preconditioner(i) * residual;
   }
   rho = BlockTeam::sum(rho);
-  if (thread() == 0) *op.rho[target()] = rho;
+  if (thread() == 0) *op.rho[target] = rho;
 }
 
-__device__ __forceinline__ void iterate_solver(const CgStep& op) {
-  float* const residual = op.residual[target()];
-  float* const direction = op.direction[target()];
-  float* const step = op.step[target()];
+__device__ __forceinline__ void iterate_solver(const CgStep& op, int target) {
+  float* const residual = op.residual[target];
+  float* const direction = op.direction[target];
+  float* const step = op.step[target];
   const auto curved = [&](int i) {
-    return op.product[target()][i] + op.regulariser(i) * direction[i];
+    return op.product[target][i] + op.regulariser(i) * direction[i];
   };
-  const float old_rho = *op.rho[target()];
+  const float old_rho = *op.rho[target];
 
   float curvature = 0;
   for (int i = thread(); i < op.count(); i += BlockTeam::size())
@@ -35,7 +35,7 @@ __device__ __forceinline__ void iterate_solver(const CgStep& op) {
   const float length = CgStep::step_length(old_rho, BlockTeam::sum(curvature));
   if (op.phase == CgStep::kFinish) {
     for (int i = thread(); i < op.count(); i += BlockTeam::size())
-      op.unknowns[target()][i] += step[i] + length * direction[i];
+      op.unknowns[target][i] += step[i] + length * direction[i];
     return;
   }
 
@@ -53,14 +53,14 @@ __device__ __forceinline__ void iterate_solver(const CgStep& op) {
   for (int i = thread(); i < op.count(); i += BlockTeam::size()) {
     direction[i] = residual[i] * op.preconditioner(i) + share * direction[i];
   }
-  if (thread() == 0) *op.rho[target()] = rho;
+  if (thread() == 0) *op.rho[target] = rho;
 }
 
-__device__ __forceinline__ void take_step(const CgStep& op) {
+__device__ __forceinline__ void take_step(const CgStep& op, int target) {
   if (op.phase == CgStep::kStart) {
-    start_solver(op);
+    start_solver(op, target);
   } else {
-    iterate_solver(op);
+    iterate_solver(op, target);
   }
 }
 

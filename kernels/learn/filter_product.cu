@@ -1,7 +1,12 @@
 // A block takes every 64th slot: it correlates the sample and then transposes it, both on the
 // tensor cores, while the sample is in cache. The last block to finish adds up the blocks' sums and
 // takes the solver's step, so an iteration is one launch. Float atomics would make the order vary.
+//
+// On most frames no target trains. So the grid only fills the card once, and its teams of blocks
+// take the open targets in turn.
 #include "kernels/learn/filter_product.h"
+
+#include <algorithm>
 
 #include "kernels/learn/conjugate_gradient.cuh"
 #include "kernels/score/correlate.cuh"
@@ -17,6 +22,7 @@ constexpr int kSegment = 8;  // Cells of one row. Two segments are a step of the
 constexpr int kSignalPitch = 48;
 
 struct Arguments : FilterProduct {
+  int teams;
   unsigned* arrivals;  // For each target.
 };
 
@@ -32,10 +38,10 @@ struct ProductShared {
 using TapSums = float[8][4];
 
 // Returns the gain that fits the signals into halves.
-__device__ __forceinline__ float write_signals(const FilterProduct& op, int slot,
+__device__ __forceinline__ float write_signals(const FilterProduct& op, int target, int slot,
                                                ProductShared& shared) {
   const int side = op.memory.shape.side;
-  const SlotSignals signal_of(op, target(), slot);
+  const SlotSignals signal_of(op, target, slot);
   float largest = 0;
   for (int y = warp(); y < side && lane() < side; y += kCorrelateWarps) {
     const float signal = signal_of(y * side + lane(), score_at(shared.responses, side, y, lane()));
@@ -127,9 +133,9 @@ __device__ __forceinline__ void write_partial(SampleShape shape, const TapSums& 
   }
 }
 
-__device__ __forceinline__ void add_partials(const FilterProduct& op) {
+__device__ __forceinline__ void add_partials(const FilterProduct& op, int target) {
   const SampleShape shape = op.memory.shape;
-  const auto* const partials = reinterpret_cast<const float4*>(op.partials[target()]) + thread();
+  const auto* const partials = reinterpret_cast<const float4*>(op.partials[target]) + thread();
   const int value = warp() / 2;
   const int tap = value / 2 * 8 + lane() / 4;
   const int channel = (lane() % 4 * 2 + value % 2) * 8 + warp() % 2 * 4;
@@ -139,41 +145,57 @@ __device__ __forceinline__ void add_partials(const FilterProduct& op) {
     for (int block = 0; block < op.partial_count(); ++block)
       sum = plus(sum, __ldcg(partials + block * (shape.filter_elements() / 4) +
                              group * kCorrelateThreads));
-    *reinterpret_cast<float4*>(op.out[target()] + tap * shape.channels + group * kGroup + channel) =
+    *reinterpret_cast<float4*>(op.out[target] + tap * shape.channels + group * kGroup + channel) =
         sum;
   }
 }
 
-__global__ void __launch_bounds__(kCorrelateThreads)
-    product_kernel(const __grid_constant__ Arguments op) {
-  if (!enter(op.batch)) return;
+__device__ __forceinline__ void serve(const Arguments& op, int target) {
   const SampleShape shape = op.memory.shape;
   auto& shared = block_shared<ProductShared>();
   for (int i = thread(); i < (shape.side + kFilterSide) * kSignalPitch; i += kCorrelateThreads)
     shared.signals[i] = 0;
-  const float gain = filter_gain(shape, op.filter[target()]);
+  const float gain = filter_gain(shape, op.filter[target]);
   TapSums sums = {};
   for (int slot = block_x(); slot < op.memory.slots; slot += op.partial_count()) {
-    if (op.memory.weights[target()][slot] == 0) continue;
-    const Half* const sample = op.memory.samples[target()] + slot * shape.elements();
-    respond(shape, sample, op.filter[target()], gain, shared.responses);
-    add_transposed(shape, sample, shared.signals, write_signals(op, slot, shared), sums);
+    if (op.memory.weights[target][slot] == 0) continue;
+    const Half* const sample = op.memory.samples[target] + slot * shape.elements();
+    respond(shape, sample, op.filter[target], gain, shared.responses);
+    add_transposed(shape, sample, shared.signals, write_signals(op, target, slot, shared), sums);
   }
   write_partial(
       shape, sums, shared,
-      reinterpret_cast<float4*>(op.partials[target()] + block_x() * shape.filter_elements()));
-  if (!arrives_last(op.arrivals + target(), op.partial_count())) return;
-  add_partials(op);
+      reinterpret_cast<float4*>(op.partials[target] + block_x() * shape.filter_elements()));
+  if (!arrives_last(op.arrivals + target, op.partial_count())) return;
+  add_partials(op, target);
   if (op.then.count() == 0) return;
   __syncthreads();  // The product is complete.
-  take_step(op.then);
+  take_step(op.then, target);
+}
+
+// blockIdx.y is the team.
+__global__ void __launch_bounds__(kCorrelateThreads)
+    product_kernel(const __grid_constant__ Arguments op) {
+  await_earlier_kernels();
+  int turn = block_y();
+  for (int first = 0; first < op.batch.size; first += kWarp) {
+    const int mine = first + lane();
+    unsigned open = __ballot_sync(kAllLanes, mine < op.batch.size && op.batch.open(mine) ? 1 : 0);
+    for (; open != 0; open &= open - 1) {
+      if (turn-- > 0) continue;
+      turn = op.teams - 1;
+      serve(op, first + __ffs(static_cast<int>(open)) - 1);
+    }
+  }
 }
 
 }  // namespace
 
 void launch(const FilterProduct& op, cuda::Context& context) {
-  context.launch(product_kernel, Arguments{op, context.allocate<unsigned>(op.batch.size)},
-                 kCorrelateThreads, op.partial_count());
+  // A block takes most of a multiprocessor's registers.
+  const int teams = std::clamp(context.multiprocessors() / op.partial_count(), 1, op.batch.size);
+  context.add({product_kernel, Arguments{op, teams, context.allocate<unsigned>(op.batch.size)},
+               kCorrelateThreads, dim3(op.partial_count(), teams)});
 }
 
 }  // namespace faf::ops

@@ -1,5 +1,5 @@
 // A warp for each target. It shares the sums over embeddings and pixels; one lane does the rest.
-#include "kernels/cuda/block.cuh"
+#include "kernels/iou/vote.cuh"
 #include "kernels/rules/decisions.h"
 
 namespace faf::ops {
@@ -7,7 +7,12 @@ namespace {
 
 template <class Rule>
 __global__ void rule_kernel(const __grid_constant__ Rule op) {
-  if (cuda::enter(op.batch)) apply<cuda::BlockTeam>(op, cuda::target());
+  if (!cuda::enter(op.batch)) return;
+  if constexpr (std::is_same_v<Rule, Conclude>) {
+    if (op.vote.box_count > 0 && op.vote.batch.open(cuda::target())) cuda::vote(op.vote);
+    __syncthreads();  // The winner is in place.
+  }
+  apply<cuda::BlockTeam>(op, cuda::target());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // device, so a frame never waits for the host.
 #pragma once
 
+#include "kernels/iou/vote.h"
 #include "kernels/rules/state.h"
 
 namespace faf::ops {
@@ -53,6 +54,7 @@ struct Conclude {
   PerTarget<const float> predictions = {};
   int predictions_per_box = 0;
   PerTarget<const float> embeddings = {};  // As Localise had them.
+  VoteBoxes vote = {};                     // If it has boxes, it first makes the refined one.
 };
 
 // The target is known to be in this box. So it is not lost, nothing there is a distractor, and the
@@ -66,6 +68,7 @@ inline void check(const Localise& op) {
           op.rules.proposals);
 }
 inline void check(const Conclude& op) {
+  if (op.vote.box_count > 0) check(op.vote);
   require(op.rules.store_interval > 0 && op.rules.train_interval > 0, "conclude",
           "the intervals must be positive, not {} and {}", op.rules.store_interval,
           op.rules.train_interval);

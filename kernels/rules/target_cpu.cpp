@@ -28,6 +28,9 @@ TargetState moved_target(const TargetState& old, Vec2 centre, Vec2 size, const T
 void run(const Begin& op, cpu::Context& context) { run_rule(op, context); }
 void run(const Sweep& op, cpu::Context& context) { run_rule(op, context); }
 void run(const Localise& op, cpu::Context& context) { run_rule(op, context); }
-void run(const Conclude& op, cpu::Context& context) { run_rule(op, context); }
+void run(const Conclude& op, cpu::Context& context) {
+  if (op.vote.box_count > 0) run(op.vote, context);
+  run_rule(op, context);
+}
 
 }  // namespace faf::ops

@@ -1,22 +1,33 @@
-// One block for each target, since each search waits for the one before.
+// Blocks upsample the scores in bands. The last to finish searches, since each search waits for the
+// one before, and reads little.
 #include "kernels/score/candidates.h"
 
-#include "kernels/cuda/block.cuh"
+#include <algorithm>
+
+#include "kernels/score/upsample.cuh"
 
 namespace faf::ops {
 namespace {
+using namespace cuda;
 
-constexpr int kThreads = 256;
+struct Arguments : FindCandidates {
+  int bands;
+  unsigned* arrivals;
+};
 
-__global__ void __launch_bounds__(kThreads)
-    candidates_kernel(const __grid_constant__ FindCandidates op) {
-  if (cuda::enter(op.batch)) find_candidates<cuda::BlockTeam>(op, cuda::target());
+__global__ void __launch_bounds__(kBandThreads)
+    candidates_kernel(const __grid_constant__ Arguments op) {
+  if (!enter(op.batch)) return;
+  upsample_band(op.upsampling);
+  if (arrives_last(op.arrivals + target(), op.bands)) find_candidates<BlockTeam>(op, target());
 }
 
 }  // namespace
 
 void launch(const FindCandidates& op, cuda::Context& context) {
-  context.launch(candidates_kernel, op, kThreads);
+  const int bands = std::max(op.upsampling.side / kBandRows, 1);
+  context.launch(candidates_kernel, Arguments{op, bands, context.allocate<unsigned>(op.batch.size)},
+                 kBandThreads, bands);
 }
 
 }  // namespace faf::ops

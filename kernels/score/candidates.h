@@ -21,6 +21,7 @@ struct FindCandidates {
   PerTarget<const Vec2> size;
   PerTarget<Peak> peaks;
   PerTarget<Box> boxes;
+  Upsampling upsampling = {};
 };
 
 // The score at a place, which ranks equal scores in row order. Nothing lies outside the map.
@@ -72,6 +73,7 @@ FAF_HD void find_candidates(const FindCandidates& op, int target) {
 
 inline void check(const FindCandidates& op) {
   require_multiple("candidate search", "the side", op.side, op.cells);
+  check(op.upsampling);
 }
 
 void run(const FindCandidates& op, cpu::Context& context);

@@ -6,6 +6,7 @@
 namespace faf::ops {
 
 void run(const FindCandidates& op, cpu::Context& context) {
+  run(op.upsampling, op.batch, context);
   context.for_each(op.batch, 1,
                    [&](int target, int, cpu::Scratch) { find_candidates<SoloTeam>(op, target); });
 }

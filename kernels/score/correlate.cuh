@@ -86,4 +86,14 @@ __device__ __forceinline__ float score_at(const TapResponses& responses, int sid
   return score;
 }
 
+// The whole block calls this.
+__device__ __forceinline__ void correlate(const Correlate& op) {
+  auto& responses = block_shared<TapResponses>();
+  const float* const filter = op.filter[target()];
+  respond(op.shape, op.sample[target()], filter, filter_gain(op.shape, filter), responses);
+  const int side = op.shape.side;
+  for (int y = warp(); y < side && lane() < side; y += kCorrelateWarps)
+    op.scores[target()][y * side + lane()] = score_at(responses, side, y, lane());
+}
+
 }  // namespace faf::ops::cuda

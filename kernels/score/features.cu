@@ -1,14 +1,12 @@
 #include "kernels/score/features.h"
 
-#include "kernels/cuda/block.cuh"
-#include "kernels/cuda/halves.cuh"
+#include "kernels/score/project.cuh"
 
 namespace faf::ops {
 namespace {
 using namespace cuda;
 
 constexpr int kNormaliseThreads = 1024;
-constexpr int kProjectWarps = 4;
 
 // One block for each target, since every output needs the whole map's sum.
 __global__ void __launch_bounds__(kNormaliseThreads)
@@ -34,38 +32,11 @@ __global__ void __launch_bounds__(kNormaliseThreads)
   }
 }
 
-// A block makes 16 cells on the tensor cores, and each warp 16 of their channels. Depth and columns
-// are dealt out so that every lane reads and writes neighbouring values.
 __global__ void project_kernel(const __grid_constant__ Project op) {
-  static_assert(kProjectedChannels == 16 * kProjectWarps);
   if (!enter(op.batch)) return;
-  const int cells[2] = {block_x() * 16 + lane() / 4, block_x() * 16 + lane() / 4 + 8};
-  const float* const columns = op.projection[target()] + warp() * 16 + lane() / 4 * 2;
-  float sums[2][4] = {};
-#pragma unroll 8
-  for (int channel = lane() % 4 * 4; channel < op.channels; channel += 16) {
-    Halves<4> in[2];
-    float2 weights[4];
-#pragma unroll
-    for (int i = 0; i < 2; ++i)
-      in[i] = *reinterpret_cast<const Halves<4>*>(
-          op.in[target()] + min(cells[i], op.cells - 1) * op.channels + channel);
-#pragma unroll
-    for (int i = 0; i < 4; ++i)
-      weights[i] = *reinterpret_cast<const float2*>(columns + (channel + i) * kProjectedChannels);
-    const uint32_t a[4] = {in[0].pairs[0], in[1].pairs[0], in[0].pairs[1], in[1].pairs[1]};
-    mma_16x8x16(sums[0], a, pack_halves(weights[0].x, weights[1].x),
-                pack_halves(weights[2].x, weights[3].x));
-    mma_16x8x16(sums[1], a, pack_halves(weights[0].y, weights[1].y),
-                pack_halves(weights[2].y, weights[3].y));
-  }
-#pragma unroll
-  for (int i = 0; i < 2; ++i) {
-    const float out[4] = {sums[0][2 * i], sums[1][2 * i], sums[0][2 * i + 1], sums[1][2 * i + 1]};
-    if (cells[i] < op.cells)
-      store_halves(out,
-                   op.out[target()] + cells[i] * kProjectedChannels + warp() * 16 + lane() % 4 * 4);
-  }
+  project_tile(op, op.in[target()], block_x(), [&](int at, const float(&values)[4]) {
+    store_halves(values, op.out[target()] + at);
+  });
 }
 
 }  // namespace
@@ -75,7 +46,7 @@ void launch(const NormaliseFeatures& op, cuda::Context& context) {
 }
 
 void launch(const Project& op, cuda::Context& context) {
-  context.launch(project_kernel, op, kProjectWarps * kWarp, ceil_div(op.cells, 16));
+  context.launch(project_kernel, op, kProjectWarps * kWarp, ceil_div(op.cells, kProjectCells));
 }
 
 }  // namespace faf::ops

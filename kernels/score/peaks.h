@@ -7,6 +7,7 @@
 #include "kernels/core/team.h"
 #include "kernels/core/views.h"
 #include "kernels/rules/box.h"
+#include "kernels/score/upsample.h"
 
 namespace faf::ops {
 
@@ -22,6 +23,7 @@ struct FindPeaks {
   PerTarget<const Vec2> size;
   PerTarget<Peak> peaks;  // Two.
   float mask_factor = 1;  // The rectangle is this many times the size.
+  Upsampling upsampling = {};
 
   FAF_HD Vec2 mask_size(int target) const { return *size[target] * mask_factor; }
 };
@@ -44,7 +46,10 @@ struct MaskedSpan {
   FAF_HD bool holds(int index) const { return index >= first && index < end; }
 };
 
-inline void check(const FindPeaks& op) { require_multiple("peak search", "the side", op.side); }
+inline void check(const FindPeaks& op) {
+  require_multiple("peak search", "the side", op.side);
+  check(op.upsampling);
+}
 
 void run(const FindPeaks& op, cpu::Context& context);
 void launch(const FindPeaks& op, cuda::Context& context);

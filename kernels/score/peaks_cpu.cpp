@@ -62,6 +62,7 @@ namespace faf::ops {
 
 HWY_EXPORT(run_peaks);
 void run(const FindPeaks& op, cpu::Context& context) {
+  run(op.upsampling, op.batch, context);
   HWY_DYNAMIC_DISPATCH(run_peaks)(op, context);
 }
 

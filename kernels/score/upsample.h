@@ -1,8 +1,7 @@
 // Score upsampling. Zero-padding the spectrum of an n x n map is two small products, D r D', so it
-// needs no FFT and no kernel of its own.
+// needs no FFT.
 #pragma once
 
-#include <array>
 #include <cmath>
 #include <numbers>
 #include <vector>
@@ -27,18 +26,31 @@ inline std::vector<float> upsampling_basis(int cells, int side, bool windowed) {
   return basis;
 }
 
-// scores [cells, cells] -> wide [cells, side] -> out [side, side]
-inline std::array<MatMul, 2> upsample_scores(const Batch& batch, const Matrix& basis,
-                                             PerTarget<const float> scores, PerTarget<float> wide,
-                                             PerTarget<float> out) {
-  return {MatMul{.batch = batch,
-                 .a = Matrix::row_major(scores, basis.rows, basis.rows),
-                 .b = basis,
-                 .c = wide},
-          MatMul{.batch = batch,
-                 .a = basis.transposed(),
-                 .b = Matrix::row_major(wide, basis.rows, basis.columns),
-                 .c = out}};
+// cell_scores [cells, cells] -> wide [cells, side] -> scores [side, side]. A search of the scores
+// may start with it. CUDA does not write `wide`.
+struct Upsampling {
+  static constexpr int kMaxCells = 32;
+
+  const float* basis = nullptr;  // If null, the scores are there already.
+  int cells = 0;
+  int side = 0;
+  PerTarget<const float> cell_scores = {};
+  PerTarget<float> wide = {};
+  PerTarget<float> scores = {};
+};
+
+inline void check(const Upsampling& op) {
+  require_range("upsampling", "cells", op.cells, 0, Upsampling::kMaxCells);
+  require_multiple("upsampling", "the side", op.side);
+}
+
+inline void run(const Upsampling& op, const Batch& batch, cpu::Context& context) {
+  if (op.basis == nullptr) return;
+  const Matrix basis = Matrix::row_major({op.basis}, op.cells, op.side);
+  run(MatMul{batch, Matrix::row_major(op.cell_scores, op.cells, op.cells), basis, op.wide},
+      context);
+  run(MatMul{batch, basis.transposed(), Matrix::row_major(op.wide, op.cells, op.side), op.scores},
+      context);
 }
 
 }  // namespace faf::ops

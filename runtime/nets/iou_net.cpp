@@ -59,12 +59,17 @@ std::string IouNet::description() const {
 
 Levels<Activation> IouNet::append_test_maps(const Builder& builder, const Features& features,
                                             PerTarget<const ops::Box> focus) const {
-  const auto branch = [&](const Level& level, const Activation& in) {
-    const Activation first =
-        builder.conv(level.test_a, in, {}, {focus, level.stride, level.test_b.kernel.size / 2});
-    return builder.conv(level.test_b, first, {}, {focus, level.stride});
+  // The levels take turns, so that a GPU can run both in one launch.
+  Levels<Activation> first;
+  for (const Depth depth : {kShallow, kDeep}) {
+    const Level& level = levels_[depth];
+    first[depth] = builder.conv(level.test_a, features[depth], {},
+                                {focus, level.stride, level.test_b.kernel.size / 2});
+  }
+  const auto second = [&](Depth depth) {
+    return builder.conv(levels_[depth].test_b, first[depth], {}, {focus, levels_[depth].stride});
   };
-  return {branch(levels_[kShallow], features[kShallow]), branch(levels_[kDeep], features[kDeep])};
+  return {second(kShallow), second(kDeep)};
 }
 
 Levels<PerTarget<float>> IouNet::append_channel_factors(const Builder& builder,

@@ -23,19 +23,18 @@
 #include "kernels/linear/mat_mul.h"
 #include "kernels/linear/scale_shift.h"
 #include "kernels/rules/target.h"
-#include "kernels/score/correlate.h"
-#include "kernels/score/features.h"
+#include "kernels/score/classify.h"
 #include "kernels/score/peaks.h"
 
 namespace faf::runtime {
 
 using Op = std::variant<ops::Crop, ops::Blur, ops::Stem, ops::OctaveConv, ops::NormaliseFeatures,
-                        ops::Project, ops::Correlate, ops::MatMul, ops::FindPeaks, ops::Localise,
-                        ops::PrRoiPool, ops::PrRoiGradient, ops::Dense, ops::DenseBackward,
-                        ops::RefineBoxes, ops::VoteBoxes, ops::Conclude, ops::StoreSample,
-                        ops::FilterProduct, ops::CgStep, ops::Sweep, ops::MaxPool, ops::FoldPixels,
-                        ops::Histograms, ops::Resemble, ops::MatchTemplate, ops::BlendTemplate,
-                        ops::ScaleShift, ops::FindCandidates, ops::Begin>;
+                        ops::Project, ops::Correlate, ops::Classify, ops::MatMul, ops::FindPeaks,
+                        ops::Localise, ops::PrRoiPool, ops::PrRoiGradient, ops::Dense,
+                        ops::DenseBackward, ops::RefineBoxes, ops::VoteBoxes, ops::Conclude,
+                        ops::StoreSample, ops::FilterProduct, ops::CgStep, ops::Sweep, ops::MaxPool,
+                        ops::FoldPixels, ops::Histograms, ops::Resemble, ops::MatchTemplate,
+                        ops::BlendTemplate, ops::ScaleShift, ops::FindCandidates, ops::Begin>;
 
 struct Step {
   std::string name;

@@ -46,7 +46,7 @@ void append_refinement(const Builder& builder, const Refinement& refinement,
                                .peak_score = state.field(&TargetState::peak_score),
                                .max_aspect = state.field(&TargetState::max_aspect),
                                .winner = builder.allocate<ops::Box>()};
-  builder.plan.add("vote", vote);
+  conclude.vote = vote;
   conclude.refined = vote.winner;
   conclude.predictions = vote.predictions;
   conclude.predictions_per_box = vote.predictions_per_box;

@@ -138,16 +138,29 @@ Made add_layer(Rig& rig, const ConvShape& shape, const Made& in) {
   return {out, expected};
 }
 
+void expect(Rig& rig, const std::string& what, const Made& made) {
+  for (int to = 0; to < 2; ++to) {
+    if (!made.maps.of[to].map) continue;
+    rig.expect(what + (to == 0 ? "high" : "low"), made.maps.of[to], tolerance(rig),
+               [=](int target) { return made.expected(target)[to].values; });
+  }
+}
+
+// Each layer has an input of its own.
+Case side_by_side(const std::string& name, const std::vector<ConvShape>& shapes) {
+  return {"conv/" + name, [shapes](Rig& rig) {
+            for (size_t i = 0; i < shapes.size(); ++i)
+              expect(rig, faf::format("layer {}, ", i),
+                     add_layer(rig, shapes[i], input(rig, shapes[i])));
+          }};
+}
+
 // Each layer reads the one before it.
 Case layers(const std::string& name, const std::vector<ConvShape>& shapes, bool timed = false) {
   const auto build = [shapes](Rig& rig) {
     Made made = input(rig, shapes[0]);
     for (const ConvShape& shape : shapes) made = add_layer(rig, shape, made);
-    for (int to = 0; to < 2; ++to) {
-      if (shapes.back().out[to] == 0) continue;
-      rig.expect(to == 0 ? "high" : "low", made.maps.of[to], tolerance(rig),
-                 [=](int target) { return made.expected(target)[to].values; });
-    }
+    expect(rig, "", made);
   };
   return {"conv/" + name, build, timed};
 }
@@ -267,6 +280,10 @@ Cases conv_cases() {
       layers("a run that pools for itself", {{12, 20, {16, 0}, {16, 32}},
                                              {12, 20, {16, 32}, {32, 16}},
                                              {12, 20, {32, 16}, {16, 16}, 3, 2}}),
+      layers("a run of plain layers", {{5, 6, {16, 0}, {16, 0}}, {5, 6, {16, 0}, {16, 0}}}),
+      side_by_side("layers that share a launch",
+                   {{.height = 12, .width = 10, .in = {16, 16}, .out = {16, 0}, .focused = true},
+                    {.height = 3, .width = 5, .in = {32, 0}, .out = {48, 0}, .relu = false}}),
   };
 }
 

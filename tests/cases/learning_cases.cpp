@@ -169,6 +169,12 @@ Cases learning_cases() {
           store("sample stored without a floor", {4, 64, 64, 0, 5, 0}),
           solve("update with empty slots", {{7, 64}, 45, 23, 1, 5}),
           solve("update with several slots in a block", {{4, 64}, 150, 150, 1, 2}),
+          {.name = "update of more targets than a card takes at once",
+           .build =
+               [](Rig& rig) {
+                 build_solve(rig, {{3, 64}, 16, 2, 1, 1});
+               },
+           .untimed_targets = 35},
           solve("update of ATOM's samples", {{18, 64}, 2, 2, 1, 2}),
           solve("update of the largest sample", {{24, 64}, 2, 2, 1, 2}),
           solve("joint learning", {{6, 256}, 5, 5, 2, 4}),

@@ -156,7 +156,8 @@ Cases refine_cases() {
           refine("refinement that moves", {96, 16, 48, 3, 3, 20}),
           refine("refinement as ATOM ranks it", {96, 16, 16, 2, 2, 20, true}),
           refine("refinement without a step", {96, 16, 16, 2, 0}),
-          refine("refinement of several boxes in a block", {96, 16, 16, 101, 1, 20})};
+          refine("refinement of several groups of boxes", {96, 16, 16, 35, 1, 20}),
+          refine("refinement with many hidden units", {96, 16, 144, 2, 1, 20})};
 }
 
 }  // namespace faf::cases

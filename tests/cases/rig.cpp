@@ -66,8 +66,15 @@ double relative_error(const Values& actual, const Values& expected) {
 }
 
 Rig::Rig(runtime::Backend& backend, const Case& a_case, bool gated)
-    : backend(backend), batch{a_case.timed ? 1 : 3}, name_(a_case.name), pool_(backend) {
-  if (gated && !a_case.timed) batch.gate = ops::packed(backend.upload(std::vector{1, 0, 1}), 1);
+    : backend(backend),
+      batch{a_case.timed ? 1 : a_case.untimed_targets},
+      name_(a_case.name),
+      pool_(backend) {
+  if (gated && !a_case.timed) {
+    std::vector<int> gates(batch.size, 1);
+    for (int target = 1; target < batch.size; target += 3) gates[target] = 0;
+    batch.gate = ops::packed(backend.upload(gates), 1);
+  }
   a_case.build(*this);
 }
 

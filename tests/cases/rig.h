@@ -47,13 +47,14 @@ struct Case {
   std::string name;
   std::function<void(Rig&)> build;
   bool timed = false;  // It has the tracker's own sizes, and one target.
+  int untimed_targets = 3;
 };
 
 class Rig {
  public:
   using Fill = std::function<double(int target, int index)>;
 
-  // An untimed case gets three targets, and if `gated` the middle one is closed.
+  // If `gated`, the middle one of every three targets is closed.
   Rig(runtime::Backend& backend, const Case& a_case, bool gated = true);
 
   // Random values that a half holds exactly, so that every device starts from the same numbers.
@@ -99,7 +100,7 @@ class Rig {
     std::function<Values(int)> expected;
   };
 
-  bool open(int target) const { return !batch.gate || target != 1; }
+  bool open(int target) const { return !batch.gate || target % 3 != 1; }
   Values read(const Array& array, int target) const;
 
   std::string name_;

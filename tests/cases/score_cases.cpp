@@ -2,11 +2,18 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/score/upsample.h"
 #include "tests/cases/cases.h"
 
 namespace faf::cases {
 namespace {
+
+Values normalised(Values values) {
+  const double root =
+      std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) /
+                static_cast<double>(values.size()));
+  for (double& value : values) value /= root;
+  return values;
+}
 
 void build_normalise(Rig& rig, int side, bool dropout) {
   const int channels = dropout ? 48 : 256;
@@ -18,10 +25,8 @@ void build_normalise(Rig& rig, int side, bool dropout) {
                                                    dropout ? rig.upload(factors) : nullptr});
   rig.bytes = (static_cast<double>(rig.backend.element_bytes()) + 2) * in.count;
   rig.expect("out", out, kHalfTolerance, [=](int target) {
-    Values values = in.start[target];
-    const double root =
-        std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / in.count);
-    for (int i = 0; i < in.count; ++i) values[i] *= factors[i % channels] / root;
+    Values values = normalised(in.start[target]);
+    for (int i = 0; i < in.count; ++i) values[i] *= factors[i % channels];
     return values;
   });
 }
@@ -52,16 +57,59 @@ void build_correlate(Rig& rig, ops::SampleShape shape) {
   });
 }
 
-void build_upsample(Rig& rig, int cells, bool windowed) {
+void build_classify(Rig& rig, int side, int channels) {
+  const ops::SampleShape shape = {side, ops::kProjectedChannels};
+  const Array in =
+      rig.map(side, side, channels, [&](int target, int) { return rig.draw(0, 1 + 400 * target); });
+  const Array projection =
+      rig.array(Array::kFloat, channels * shape.channels, rig.uniform(-0.1, 0.1));
+  const Array filter = rig.array(Array::kFloat, shape.filter_elements(), rig.uniform(-0.1, 0.1));
+  const Array sample = rig.array(Array::kHalf, shape.elements());
+  const Array scores = rig.array(Array::kFloat, shape.cells());
+  const auto between = rig.builder().allocate<ops::Half>(in.count);
+  rig.plan.add("classify", ops::Classify{{rig.batch, in.map, between},
+                                         {rig.batch, between, projection.as<float>(),
+                                          sample.as<ops::Half>(), shape.cells(), channels},
+                                         {rig.batch, shape, sample.as<ops::Half>(),
+                                          filter.as<float>(), scores.as<float>()}});
+  rig.flops = 2.0 * shape.elements() * (channels + ops::kFilterTaps);
+  const auto projected = [=](int t) {
+    return reference::multiply(normalised(in.start[t]), projection.start[t], channels);
+  };
+  rig.expect("sample", sample, kHalfTolerance, projected);
+  rig.expect("scores", scores, kHalfTolerance, [=](int t) {
+    return reference::correlate({side, side, shape.channels, projected(t)}, filter.start[t]);
+  });
+}
+
+// Both searches start with the upsampling.
+void build_upsample(Rig& rig, int cells, bool windowed, bool for_candidates) {
   const int side = 16 * cells;
-  const Array scores = rig.array(Array::kFloat, cells * cells, rig.uniform(-1, 1));
+  // No candidate lies in the first column or row, where the monitor would take a search's
+  // half-outside window for scattered loads.
+  const Array scores = rig.array(Array::kFloat, cells * cells, [&](int, int at) {
+    return rig.draw(-1, for_candidates && (at < cells || at % cells == 0) ? 0 : 1);
+  });
   const Array out = rig.array(Array::kFloat, side * side);
-  const auto basis = ops::Matrix::row_major(
-      {rig.backend.upload(ops::upsampling_basis(cells, side, windowed))}, cells, side);
-  const auto wide = rig.builder().allocate<float>(cells * side);
-  for (const ops::MatMul& op :
-       upsample_scores(rig.batch, basis, scores.as<float>(), wide, out.as<float>()))
-    rig.plan.add("upsample", op);
+  const runtime::Builder builder = rig.builder();
+  const ops::Upsampling upsampling = {
+      rig.backend.upload(ops::upsampling_basis(cells, side, windowed)),
+      cells,
+      side,
+      scores.as<float>(),
+      builder.allocate<float>(cells * side),
+      out.as<float>()};
+  const auto size =
+      rig.array(Array::kFloat, 2, rig.uniform(side / 4.0, side / 2.0)).as<ops::Vec2>();
+  const auto peaks = builder.allocate<ops::Peak>(ops::kCandidates);
+  if (for_candidates) {
+    rig.plan.add("peaks", ops::FindCandidates{
+                              rig.batch, scores.as<float>(), cells, out.as<float>(), side, size,
+                              peaks, builder.allocate<ops::Box>(ops::kCandidates), upsampling});
+  } else {
+    rig.plan.add("peaks",
+                 ops::FindPeaks{rig.batch, out.as<float>(), side, size, peaks, 1, upsampling});
+  }
   rig.flops = 2.0 * cells * side * (cells + side);
   rig.expect("out", out, kFloatTolerance, [=](int target) {
     Values values = reference::upsample_by_spectrum(scores.start[target], cells, side);
@@ -147,14 +195,14 @@ Cases score_cases() {
   return {
       {"classifier/normalise", [](Rig& rig) { build_normalise(rig, kCells, false); }, true},
       {"classifier/projection", [](Rig& rig) { build_project(rig, kCells * kCells, 256); }, true},
-      {"classifier/correlation",
-       [](Rig& rig) {
-         build_correlate(rig, {kCells, 64});
-       },
-       true},
-      {"classifier/score upsampling", [](Rig& rig) { build_upsample(rig, kCells, false); }, true},
-      {"classifier/peak search", [](Rig& rig) { build_peaks(rig, kCrop, -1, 1); }, true},
-      {"classifier/candidate search", [](Rig& rig) { build_candidates(rig, 256, 4); }, true},
+      {"classifier/map to scores", [](Rig& rig) { build_classify(rig, kCells, 256); }, true},
+      {"classifier/upsampling and peak search",
+       [](Rig& rig) { build_upsample(rig, kCells, false, false); }, true},
+      {"classifier/upsampling and candidate search",
+       [](Rig& rig) { build_upsample(rig, kCells, false, true); }, true},
+      {"ragged map to scores", [](Rig& rig) { build_classify(rig, 7, 48); }},
+      {"largest map to scores", [](Rig& rig) { build_classify(rig, 24, 16); }},
+      {"candidates", [](Rig& rig) { build_candidates(rig, 256, 4); }},
       {"fewer maxima than candidates", [](Rig& rig) { build_candidates(rig, 128, 2); }},
       {"normalise with dropout", [](Rig& rig) { build_normalise(rig, 5, true); }},
       {"ragged projection", [](Rig& rig) { build_project(rig, 61, 48); }},
@@ -166,7 +214,9 @@ Cases score_cases() {
        [](Rig& rig) {
          build_correlate(rig, {3, 64});
        }},
-      {"upsampling with a window", [](Rig& rig) { build_upsample(rig, 6, true); }},
+      {"upsampling with a window", [](Rig& rig) { build_upsample(rig, 6, true, false); }},
+      {"upsampling wider than a block", [](Rig& rig) { build_upsample(rig, 18, false, true); }},
+      {"peaks in many bands", [](Rig& rig) { build_peaks(rig, 160, -1, 1); }},
       {"peaks", [](Rig& rig) { build_peaks(rig, 48, -1, 1); }},
       {"peaks below zero", [](Rig& rig) { build_peaks(rig, 16, -2, -1); }},
   };

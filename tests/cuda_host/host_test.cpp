@@ -72,7 +72,7 @@ simt::Record recorded(const Action& action) {
   return record;
 }
 
-TEST_CASE_FIXTURE(NewMachine, "a frame is one graph of at most 40 kernels and one wait") {
+TEST_CASE_FIXTURE(NewMachine, "a frame is one graph of at most 30 kernels and one wait") {
   card.runs_kernels = false;
   const io::Image image = kScene.render(0);
   for (const char* const preset : {"tuned", "fast", "paper", "atom", "histogram"}) {
@@ -82,11 +82,23 @@ TEST_CASE_FIXTURE(NewMachine, "a frame is one graph of at most 40 kernels and on
       for (int i = 0; i < targets; ++i) gpu.add(image.view(), kScene.truth(0));
       const simt::Record frame = recorded([&] { gpu.track(image.view()); });
       CHECK(frame.calls == Calls{"copy", "copy", "graph", "wait"});
-      CHECK(frame.kernels.size() > 20);
-      CHECK(frame.kernels.size() <= 40);
+      MESSAGE(frame.kernels.size(), " kernels");
+      CHECK(frame.kernels.size() > 10);
+      // Each step of the ascent takes two more.
+      const size_t more_steps = std::max(Parameters::preset(preset).ascent_steps - 1, 0);
+      CHECK(frame.kernels.size() <= 30 + 2 * more_steps);
       CHECK(frame.pinned_upload_bytes <= image.rgb.size());
     }
   }
+}
+
+TEST_CASE_FIXTURE(NewMachine, "the filter update of 64 targets fills the card only once") {
+  card.runs_kernels = false;
+  Tracker gpu = tracker({}, 64);
+  const io::Image image = kScene.render(0);
+  gpu.add(image.view(), kScene.truth(0));
+  const simt::Index grid = recorded([&] { gpu.track(image.view()); }).kernels.back().grid;
+  CHECK(grid.x * grid.y * grid.z == 128);
 }
 
 TEST_CASE_FIXTURE(NewMachine, "kernels start early only where the card allows it") {

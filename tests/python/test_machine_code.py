@@ -11,7 +11,13 @@ import pytest
 from support import BUILD, run
 
 TOOLS = Path(os.environ.get("FAF_CUDA_TOOLS", ""))
-TENSOR_CORE_KERNELS = ("conv", "stem", "refine", "product", "correlate", "project", "resemble")
+TENSOR_CORE_KERNELS = (
+    *("conv", "stem", "refine_forward", "refine_backward", "product"),
+    *("classify", "correlate", "project", "resemble"),
+)
+LOAD_WEIGHTS_EARLY = ("conv_kernel", "stem_kernel", "refine_")
+# A convolution tile's products in a step of its K loop, and the most instructions around them.
+K_LOOP_BUDGETS = {8: 75, 16: 85, 32: 140, 64: 160}
 
 
 def skip(reason):
@@ -63,7 +69,34 @@ def test_convolutions_copy_asynchronously_and_load_whole_matrices(architecture):
         assert "LDSM.16.M88.4" in code, name
 
 
-def test_a_kernel_that_starts_early_waits_before_it_uses_global_memory():
+def k_loop(code):
+    """The innermost loop that both copies and multiplies all four corners."""
+    program = {int(at, 16): text for at, text in re.findall(r"/\*(\w{4,})\*/\s+(.*?);", code)}
+    loops = [
+        "\n".join(program[at] for at in range(int(back[1], 16), end + 1, 16))
+        for end, text in program.items()
+        if (back := re.search(r"BRA.*0x(\w+)", text)) and int(back[1], 16) < end
+    ]
+    fed = [loop for loop in loops if "LDGSTS" in loop]
+    return min(fed, key=lambda loop: (-loop.count("HMMA"), len(loop))).splitlines()
+
+
+@pytest.mark.parametrize("architecture", [80, 90])
+def test_the_k_loop_spends_few_instructions_beside_its_products(architecture):
+    for _, code in named(architecture, "conv"):
+        loop = k_loop(code)
+        assert len(loop) <= K_LOOP_BUDGETS[sum("HMMA" in line for line in loop)]
+
+
+def loads_weights_early(name):
+    """Of the convolution's tiles, only the deep ones do."""
+    return any(part in name for part in LOAD_WEIGHTS_EARLY) and "TileILb0" not in name
+
+
+def test_a_kernel_that_starts_early_reads_only_weights_before_it_waits():
     for name, code in kernels(90).items():
-        assert re.search(r"\b(ACQBULK|LDG|STG|LDGSTS|ATOMG|EXIT)\b", code)[1] == "ACQBULK", name
+        before, wait, _ = code.partition("ACQBULK")
+        assert wait, name
+        assert not re.search(r"\b(STG|ATOMG|EXIT)\b", before), name
+        assert bool(re.search(r"\b(LDG|LDGSTS)\b", before)) == loads_weights_early(name), name
         assert not re.search(r"LDG\S*\.CONSTANT", code), name

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/score/upsample.h"
 #include "runtime/arguments.h"
 #include "runtime/trackers/faf/learning.h"
 #include "runtime/trackers/refinement.h"
@@ -171,7 +170,6 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
                                              PerTarget<const ops::Window> windows) const {
   const FafNet::Maps maps =
       net_.append(builder, builder.crop(frames_, windows, rules_.crop_side, net_.pixels));
-  Plan& plan = builder.plan;
   const ops::Batch& batch = builder.batch;
   const ops::Map& map = maps.classifier.maps.high;
   const ops::SampleShape shape = state_.memory.shape;
@@ -182,26 +180,19 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
                    builder.allocate<float>(side * side),
                    {}};
   const auto normalised = builder.allocate<ops::Half>(map.elements());
-
-  const auto basis = ops::Matrix::row_major({upsampling_basis_}, shape.side, side);
-
-  plan.add("normalise", ops::NormaliseFeatures{.batch = batch, .in = map, .out = normalised});
-  plan.add("project", ops::Project{.batch = batch,
-                                   .in = normalised,
-                                   .projection = state_.projection(),
-                                   .out = search.sample,
-                                   .cells = shape.cells(),
-                                   .channels = map.channels});
-  plan.add("correlate", ops::Correlate{.batch = batch,
-                                       .shape = shape,
-                                       .sample = search.sample,
-                                       .filter = state_.filter,
-                                       .scores = search.cell_scores});
-  for (const ops::MatMul& product :
-       upsample_scores(batch, basis, search.cell_scores, builder.allocate<float>(shape.side * side),
-                       search.scores)) {
-    plan.add("upsample", product);
-  }
+  builder.plan.add("classify",
+                   ops::Classify{.normalise = {.batch = batch, .in = map, .out = normalised},
+                                 .project = {.batch = batch,
+                                             .in = normalised,
+                                             .projection = state_.projection(),
+                                             .out = search.sample,
+                                             .cells = shape.cells(),
+                                             .channels = map.channels},
+                                 .correlate = {.batch = batch,
+                                               .shape = shape,
+                                               .sample = search.sample,
+                                               .filter = state_.filter,
+                                               .scores = search.cell_scores}});
   search.found = append_peaks(builder, search);
   return search;
 }
@@ -209,13 +200,21 @@ FafTracker::Search FafTracker::append_search(const Builder& builder,
 ops::Detections FafTracker::append_peaks(const Builder& builder, const Search& search) const {
   const auto size = scalars().field(&TargetState::size_in_crop);
   const auto peaks = builder.allocate<ops::Peak>(ops::kCandidates);
+  const ops::Upsampling upsampling = {
+      .basis = upsampling_basis_,
+      .cells = rules_.sample_side(),
+      .side = rules_.crop_side,
+      .cell_scores = search.cell_scores,
+      .wide = builder.allocate<float>(rules_.sample_side() * rules_.crop_side),
+      .scores = search.scores};
   if (!rules_.associates()) {
     builder.plan.add("peaks", ops::FindPeaks{.batch = builder.batch,
                                              .scores = search.scores,
                                              .side = rules_.crop_side,
                                              .size = size,
                                              .peaks = peaks,
-                                             .mask_factor = kMaskFactor});
+                                             .mask_factor = kMaskFactor,
+                                             .upsampling = upsampling});
     return {peaks};
   }
   const auto boxes = builder.allocate<ops::Box>(ops::kCandidates);
@@ -226,7 +225,8 @@ ops::Detections FafTracker::append_peaks(const Builder& builder, const Search& s
                                                 .side = rules_.crop_side,
                                                 .size = size,
                                                 .peaks = peaks,
-                                                .boxes = boxes});
+                                                .boxes = boxes,
+                                                .upsampling = upsampling});
   return {peaks, ops::kCandidates,
           net_.identity.append(builder, search.maps.backbone, boxes, ops::kCandidates)};
 }

@@ -1,5 +1,6 @@
 #include "tests/simt/monitor/monitor.h"
 
+#include <atomic>
 #include <bitset>
 #include <map>
 #include <set>
@@ -201,5 +202,9 @@ FAF_HOOKS(16)
 FAF_HOOK(read_range, bytes, false, size_t bytes)
 FAF_HOOK(write_range, bytes, true, size_t bytes)
 extern "C" void __tsan_init() {}
+// For the host code's shared pointers.
+extern "C" int __tsan_atomic32_fetch_add(int* counter, int step, int /*order*/) {
+  return std::atomic_ref(*counter).fetch_add(step);
+}
 extern "C" void __tsan_vptr_update(void** /*pointer*/, void* /*value*/) {}
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
