@@ -96,12 +96,9 @@ void check_shape(const char* name, const Tensor& tensor, const Tensor::Sizes& ex
 
 void run_pooling(const Queue& queue, ops::RoiPool::Pass pass, const Tensor& map, const float* rois,
                  float scale, const Tensor& pooled, float* by_rois = nullptr) {
-  const ops::RoiPool op = {pass,
-                           strided("the map", map, false),
-                           rois,
-                           scale,
-                           strided("the pooled tensor", pooled, false),
-                           by_rois};
+  ops::RoiPool op = {pass, strided("the map", map, false), rois, scale,
+                     strided("the pooled tensor", pooled, false)};
+  op.by_rois = by_rois;
   const auto [count, channels, down, across] = pooled.shape;
   check_shape("the pooled tensor", pooled, {count, map.shape[1], down, across});
   if (std::min(down, across) < 1) reject("there must be bins, not {} x {}", down, across);
