@@ -255,7 +255,6 @@ def test_layers_of_random_shapes_on_the_cpu():
     "shape",
     [
         (1, 200, 304, (3, 2), (2, 3), 3),
-        (1, 2, 304, (128, 8), (8, 2), 3),
         (1, 2, 600, (2, 1), (2, 1), 1),
         (80, 4, 4, (2, 1), (2, 1), 3),
         (1, 8, 8, (2048, 2048), (1, 1), 5),
@@ -263,6 +262,10 @@ def test_layers_of_random_shapes_on_the_cpu():
 )
 def test_layers_that_take_many_tasks(shape):
     check_layer(draw_layer(*shape, LAYOUTS[0]), 1)
+
+
+def test_a_layer_takes_a_detectors_rows(device):
+    check_layer(draw_layer(1, 2, 304, (128, 8), (8, 2), 3, LAYOUTS[0]), 1, device)
 
 
 def test_the_module_follows_its_input_and_autocast():
