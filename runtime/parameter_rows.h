@@ -15,7 +15,7 @@ struct ParameterRow {
   bool binding = false;
 };
 
-// One tracker's table: its own rows, and those of all.
+// One tracker's table: its own rows, and those of all. No implied value is NAN here.
 std::vector<ParameterRow> parameters_of(std::string_view tracker);
 
 }  // namespace faf::runtime

@@ -44,6 +44,10 @@ std::vector<ParameterRow> runtime::parameters_of(std::string_view tracker) {
   for (const ParameterRow& row : kRows) {
     if (row.tracker == tracker || row.tracker == "all") rows.push_back(row);
   }
+  const TrackerKind* const kind = find_kind(tracker);
+  for (ParameterRow& row : rows) {
+    if (kind && std::isnan(row.implied)) row.implied = kind->presets[0].parameters.get(row.name);
+  }
   return rows;
 }
 

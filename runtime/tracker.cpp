@@ -5,6 +5,7 @@
 
 #include "runtime/arguments.h"
 #include "runtime/devices.h"
+#include "runtime/fork_barrier.h"
 #include "runtime/tracker_parts.h"
 #include "runtime/trackers/kinds.h"
 
@@ -52,6 +53,7 @@ Tracker::Parts::Parts(Model tracked_with, const Options& wanted)
       options(wanted),
       pool(runtime::thread_count(options.threads)),
       images(options.max_targets) {
+  const runtime::ForkBarrier barrier;  // The model's weights are laid out under a lock.
   // A card may turn out to be too full only as the tracker is laid out on it.
   runtime::on_first_working_device(wanted.device, [&](const Device& device) {
     auto tried =

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/arguments.h"
+#include "runtime/builtin_models.h"
 #include "runtime/parameter_rows.h"
 #include "runtime/replace_file.h"
 #include "runtime/state/state_file.h"
@@ -87,14 +88,7 @@ const std::string& Model::fingerprint() const {
 }
 
 std::optional<Model> Model::builtin_of(const State& state) {
-  const std::string& wanted = state.file_->model_fingerprint();
-  Model current = named(std::string(state.parameters().tracker));
-  if (current.fingerprint() == wanted) return current;
-  for (const std::span<const std::byte> bytes : weights::retired_models()) {
-    Model retired{weights::ModelFile(bytes)};
-    if (retired.fingerprint() == wanted) return retired;
-  }
-  return std::nullopt;
+  return runtime::builtin_model(state.parameters().tracker, state.file_->model_fingerprint());
 }
 
 Model Model::resuming(const State& state) const {

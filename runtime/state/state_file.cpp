@@ -65,11 +65,8 @@ Parameters StateFile::read_parameters() const {
   Parameters parameters = {.tracker = kind.name};
   try {
     const auto values = nlohmann::json::parse(entry("parameters"));
-    for (const ParameterRow& row : parameters_of(parameters.tracker)) {
-      const double implied =
-          std::isnan(row.implied) ? kind.presets[0].parameters.get(row.name) : row.implied;
-      parameters.set(row.name, values.value(std::string(row.name), implied));
-    }
+    for (const ParameterRow& row : parameters_of(parameters.tracker))
+      parameters.set(row.name, values.value(std::string(row.name), double{row.implied}));
   } catch (const nlohmann::json::exception& error) {
     refuse("its parameters are unreadable: {}", quoted(error.what()));
   } catch (const std::invalid_argument& error) {

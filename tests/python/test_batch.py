@@ -155,7 +155,8 @@ def test_only_what_changed_is_redone(here):
     assert results(here / "out")["a.mp4.txt"] == tracked("data/a.mp4", "--box", OTHER)
     assert results(here / "out")["b.mp4.txt"] == tracked("data/a.mp4", "--box", BOX)
 
-    os.utime(here / "data/frames/2.jpg")
+    shutil.copyfile(here / "data/frames/1.jpg", here / "data/frames/2.jpg")
+    os.utime(here / "data/b.mp4")
     (here / "out/a.mp4.txt").unlink()
     assert sorted(waiting()) == ["a.mp4", "frames"]
 

@@ -113,6 +113,13 @@ def test_swapped_arguments_leave_the_checkpoint(tmp_path):
     assert (tmp_path / "checkpoint.pt").read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["model.onnx", "model.ONNX", "model.pt"])
+def test_safetensors_are_not_written_under_another_formats_name(tmp_path, name):
+    with pytest.raises(ValueError, match=r"name it model\.safetensors"):
+        convert(SHIPPED, tmp_path / name)
+    assert not (tmp_path / name).exists()
+
+
 def test_the_forward_check_catches_a_wrong_file():
     source, changed = read_weights(SHIPPED), read_weights(SHIPPED).net.requires_grad_(False)
     changed.iou.dense8.norm.bias += 0.5

@@ -293,8 +293,9 @@ def test_a_broken_sequence_is_named_and_the_others_are_kept(data, out, damaged, 
     assert "not taken as its sequences: packed.zip" in failed.stderr
     assert lengths(out) == {"good": 6} and not (out / "report.html").exists()
     (data / ".aside").rename(path)
-    write(data / "good/img/0002.jpg", "")  # It is not read again.
+    date = (out / "good.txt").stat().st_mtime_ns
     assert followed(data, out) == ("OTB", {"good": 6, "broken": 6})
+    assert (out / "good.txt").stat().st_mtime_ns == date
 
 
 def test_a_listed_sequence_that_is_missing_is_an_error(data, out):

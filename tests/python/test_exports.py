@@ -116,7 +116,10 @@ def test_a_preview_replaces_only_an_earlier_preview(clip, tmp_path):
     track(clip, "--render", out)
     (out / "mine.jpg").touch()
     track(clip, "--render", out, "--last=0")
-    assert sorted(path.name for path in out.iterdir()) == ["mine.jpg", "preview_000000.jpg"]
+    assert sorted(path.name for path in out.iterdir()) == [
+        "mine.jpg",
+        *(f"preview_{n:06}.jpg" for n in range(FRAMES)),
+    ]
     assert "among these frames" in refusal(FAFTRACK, "track", clip, "--render", clip / "img")
     video = encode(clip, tmp_path / "clip.mp4")
     for flag in ("--render", "--out", "--save-state"):

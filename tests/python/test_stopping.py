@@ -1,9 +1,13 @@
 """Runs that stop early, and runs that go on from a saved state."""
 
+import fcntl
+import os
 import resource
 import shutil
 import signal
 import subprocess
+import sys
+import termios
 import xml.etree.ElementTree as ET
 
 import cv2
@@ -42,6 +46,35 @@ def test_ctrl_c_keeps_everything_so_far(clip, state, tmp_path):
     assert cv2.VideoCapture(f"{preview}.partial").get(cv2.CAP_PROP_FRAME_COUNT) == frames
     track(video, "--resume", state, f"--first={frames}", *flags)
     assert out.read_text() == whole
+
+
+@pytest.mark.parametrize("errors", [subprocess.DEVNULL, subprocess.STDOUT])
+def test_one_sigterm_ends_a_run_whose_reader_has_stalled(clip, state, errors):
+    flags = (*TARGETS, "--model=histogram", "--format=jsonl")
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)  # A pipe of one page has room only when empty.
+    command = [FAFTRACK, "track", clip, *flags, "--save-state", state]
+    with subprocess.Popen(command, stdout=writer, stderr=errors) as process:
+        os.close(writer)
+        wait_until(
+            lambda: int.from_bytes(fcntl.ioctl(reader, termios.FIONREAD, bytes(4)), sys.byteorder)
+        )
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    with os.fdopen(reader) as rows:
+        assert rows.read() + track(clip, "--resume", state) == track(clip, *flags)
+
+
+def test_lack_of_memory_is_named(clip):
+    def confine():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    boxes = ["--box=9,9,50,50"] * 1024
+    done = run(
+        FAFTRACK, "track", clip, *boxes, "--device=cpu", "--last=0", check=False, preexec_fn=confine
+    )
+    assert done.returncode == 1
+    assert "not enough memory" in done.stderr
 
 
 def limit():

@@ -22,10 +22,10 @@ struct Arguments {
 };
 
 void say(const char* what, const std::filesystem::path& path) {
-  std::cerr << what << ": " << io::one_line(path) << '\n';
+  io::say(faf::format("{}: {}", what, path.string()));
 }
 
-void report(const eval::Dataset& dataset, const std::filesystem::path& folder, bool json) {
+void report(const eval::Dataset& dataset, const eval::Evaluation& evaluation, bool json) {
   const auto is_labelled = [](const eval::Sequence& it) {
     return read_truth(it).regions.size() > 1;
   };
@@ -34,13 +34,11 @@ void report(const eval::Dataset& dataset, const std::filesystem::path& folder, b
     if (json) io::write_file("-", "[]\n");
     return;
   }
-  eval::Results results = eval::find_results(folder, dataset);
+  eval::Results results = eval::find_results(evaluation.folder(), dataset);
   results.name = "faftrack";
   const eval::Scores scores = eval::score(dataset, {&results, 1});
   const std::string summary = eval::summary_json(scores);
-  io::write_file(folder / "scores.json", summary);
-  io::write_file(folder / "report.html", eval::html_report(scores));
-  say("Report", folder / "report.html");
+  say("Report", evaluation.write_scores(summary, eval::html_report(scores)));
   io::write_file("-", json ? summary : eval::summary_table(scores));
 }
 
@@ -57,7 +55,7 @@ void run(const Arguments& arguments) {
   say("Results", evaluation.folder());
   if (const auto archive = arguments.choice.names.empty() ? evaluation.pack() : std::nullopt)
     say("In the server's form", *archive);
-  report(dataset, evaluation.folder(), arguments.json);
+  report(dataset, evaluation, arguments.json);
 }
 
 void add_starts_flags(CLI::App& command, eval::Starts& starts) {

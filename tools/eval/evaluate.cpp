@@ -11,6 +11,10 @@
 namespace faf::eval {
 namespace {
 
+constexpr const char* kScores = "scores.json";
+constexpr const char* kReport = "report.html";
+constexpr const char* kArchive = "submission.zip";
+
 // LaSOT's test split is a part of the whole, so the two may share results.
 std::string family(const Dataset& dataset) {
   return title(dataset.benchmark, dataset.benchmark == Benchmark::kLasot ? "" : dataset.subset);
@@ -53,6 +57,16 @@ Evaluation::Evaluation(Dataset dataset, const fs::path& folder, Experiment exper
   if (experiment_.starts.every > 0) row_format_ = RowFormat::kJsonLines;
   if (has_starts() && folder.empty()) folder_ += "-starts";
   for (size_t sequence = 0; sequence < dataset_.sequences.size(); ++sequence) add_jobs(sequence);
+  for (const Sequence& sequence : dataset_.sequences) {
+    footage_.push_back(std::make_shared<jobs::Footage>(sequence.images, [this, &sequence] {
+      const bool is_one_file = fs::is_regular_file(sequence.images);
+      return is_one_file ? std::vector{sequence.images} : clip_of(sequence).frames.paths;
+    }));
+  }
+  receipts_ = {
+      .command = "eval",
+      .root = folder_,
+      .trusts_unlisted = jobs::is_stamped(folder_) && !jobs::has_receipts_for_all(folder_)};
 }
 
 void Evaluation::add_jobs(size_t sequence) {
@@ -94,10 +108,36 @@ Evaluation::Files Evaluation::files_of(const Job& job) const {
           (experiment_.toolkit == "pytracking" ? own : own / "times") / (name + "_time.txt")};
 }
 
+std::vector<fs::path> Evaluation::outputs_of(const Job& job) const {
+  const Files files = files_of(job);
+  std::vector<fs::path> outputs = {files.rows};
+  if (!files.seconds.empty()) outputs.push_back(files.seconds);
+  if (row_format_ == RowFormat::kBoxes) outputs.push_back(status_path(files.rows));
+  return outputs;
+}
+
+// With resets, all of the truth steers the tracker. Otherwise check_start covers it.
+jobs::Origin Evaluation::origin_of(const Job& job) const {
+  jobs::Origin origin = {footage_[job.sequence]};
+  const fs::path& truth = dataset_.sequences[job.sequence].truth;
+  if (has_resets() && fs::is_regular_file(truth)) origin.recipe = io::read_file(truth);
+  return origin;
+}
+
+bool Evaluation::is_finished(const Job& job) const {
+  const fs::path rows = files_of(job).rows;
+  if (!fs::exists(rows) || fs::is_empty(rows)) return false;
+  if (!receipts_.lists(rows)) return !jobs::has_receipts_for_all(folder_);
+  // Times and statuses may have been cleared away.
+  std::vector<fs::path> outputs = outputs_of(job);
+  std::erase_if(outputs, [](const fs::path& file) { return !fs::exists(file); });
+  return receipts_.are_finished(outputs, origin_of(job));
+}
+
 // Two data sets may have sequences of the same name, and truth gets corrected.
 void Evaluation::check_start(const Job& job) const {
   const fs::path path = files_of(job).rows;
-  if (has_resets() || !fs::exists(path)) return;
+  if (has_resets() || !fs::exists(path) || fs::is_empty(path)) return;
   const Sequence& sequence = dataset_.sequences[job.sequence];
   const std::vector<ResultRow> rows =
       has_starts() ? io::parse_file(path, parse_trial).rows : read_results(path);
@@ -124,7 +164,6 @@ void Evaluation::do_job(const Job& job, track::Setup setup, const jobs::Step& st
   // A test split's length is unknown beforehand, so its progress goes by whole sequences.
   const jobs::Step on_frame = job.frames > 1 ? step : jobs::Step([] {});
   const Trial trial = run_trial(std::move(clip), range, row_format_, setup, on_frame);
-  // The rows come last, as they mark the job as finished.
   if (!files.seconds.empty()) io::write_file(files.seconds, trial.seconds);
   if (row_format_ == RowFormat::kBoxes) io::write_file(status_path(files.rows), trial.statuses);
   io::write_file(files.rows, trial.rows);
@@ -156,17 +195,37 @@ void Evaluation::run(const track::Setup& setup, const jobs::Selection& selection
     work.jobs.push_back({name, job.frames, job.frames});
     if (selection.is_whole_run()) check_start(job);
   }
-  work.finished = [&](size_t job) { return fs::exists(files_of(jobs_[job]).rows); };
+  work.finished = [&](size_t job) { return is_finished(jobs_[job]); };
   work.run = [&](size_t job, const track::Setup& own, const jobs::Step& step) {
-    do_job(jobs_[job], own, step);
+    receipts_.make(outputs_of(jobs_[job]), origin_of(jobs_[job]),
+                   [&] { do_job(jobs_[job], own, step); });
   };
+  if (selection.is_whole_run()) {
+    // Now, rather than after hours of tracking.
+    std::vector<fs::path> last = {folder_ / kScores, folder_ / kReport};
+    if (has_server()) last.push_back(folder_ / kArchive);
+    receipts_.check_replaceable(last);
+  }
   jobs::run(work, setup, selection);
 }
 
+fs::path Evaluation::write_scores(const std::string& json, const std::string& html) const {
+  const fs::path files[] = {folder_ / kScores, folder_ / kReport};
+  receipts_.make(files, {}, [&] {
+    io::write_file(files[0], json);
+    io::write_file(files[1], html);
+  });
+  return files[1];
+}
+
+bool Evaluation::has_server() const {
+  return !has_starts() && (dataset_.benchmark == Benchmark::kGot10k ||
+                           dataset_.benchmark == Benchmark::kTrackingNet);
+}
+
 std::optional<fs::path> Evaluation::pack() const {
+  if (!has_server()) return std::nullopt;
   const bool got10k = dataset_.benchmark == Benchmark::kGot10k;
-  if (has_starts() || (!got10k && dataset_.benchmark != Benchmark::kTrackingNet))
-    return std::nullopt;
   // TrackingNet's server takes one run, and no other text files.
   std::vector<ZipMember> members;
   for (const Job& job : jobs_) {
@@ -178,8 +237,8 @@ std::optional<fs::path> Evaluation::pack() const {
     members.push_back(got10k ? ZipMember{faf::format("{0}/{0}_time.txt", name), files.seconds}
                              : ZipMember{name + ".txt", files.rows});
   }
-  fs::path archive = folder_ / "submission.zip";
-  write_zip(archive, members);
+  fs::path archive = folder_ / kArchive;
+  receipts_.make({&archive, 1}, {}, [&] { write_zip(archive, members); });
   return archive;
 }
 

@@ -7,6 +7,7 @@
 #include "tools/eval/starts.h"
 #include "tools/eval/trial.h"
 #include "tools/jobs/jobs.h"
+#include "tools/jobs/receipt.h"
 
 namespace faf::eval {
 
@@ -21,6 +22,8 @@ class Evaluation {
  public:
   // An empty folder means results/BENCHMARK.
   Evaluation(Dataset dataset, const fs::path& folder, Experiment experiment);
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
 
   const fs::path& folder() const { return folder_; }
 
@@ -28,7 +31,9 @@ class Evaluation {
   void describe() const;
   // Does the selection's jobs that are not finished. Throws at the end if any failed.
   void run(const track::Setup& setup, const jobs::Selection& selection) const;
-  // Once all are finished: the archive for the benchmark's server, if it has one.
+  // Once all are finished: scores.json and report.html. Gives the report's path.
+  fs::path write_scores(const std::string& json, const std::string& html) const;
+  // Likewise the archive for the benchmark's server, if it has one.
   std::optional<fs::path> pack() const;
 
  private:
@@ -47,6 +52,10 @@ class Evaluation {
   void add_jobs(size_t sequence);
   Clip clip_of(const Sequence& sequence) const;
   Files files_of(const Job& job) const;
+  std::vector<fs::path> outputs_of(const Job& job) const;
+  jobs::Origin origin_of(const Job& job) const;
+  bool is_finished(const Job& job) const;
+  bool has_server() const;
   void check_start(const Job& job) const;
   void do_job(const Job& job, track::Setup setup, const jobs::Step& step) const;
 
@@ -55,6 +64,8 @@ class Evaluation {
   Experiment experiment_;
   RowFormat row_format_ = RowFormat::kBoxes;
   std::vector<Job> jobs_;
+  std::vector<std::shared_ptr<jobs::Footage>> footage_;  // Of each sequence.
+  jobs::Receipts receipts_;
 };
 
 }  // namespace faf::eval

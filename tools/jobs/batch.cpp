@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
+#include <set>
 
+#include "tools/io/box_text.h"
 #include "tools/io/digest.h"
+#include "tools/io/wording.h"
 #include "tools/jobs/batch_list.h"
 #include "tools/jobs/receipt.h"
 #include "tools/track/outputs.h"
@@ -72,6 +76,21 @@ std::vector<Video> read_videos(const Batch& batch) {
   return videos;
 }
 
+std::vector<fs::path> outputs_of(const track::Job& job) {
+  if (job.render.empty()) return {job.out};
+  return {job.out, job.render};
+}
+
+Origin origin_of(const track::Job& job) {
+  std::string recipe;
+  for (const Box& box : job.boxes) recipe += faf::format("box {}\n", io::to_text(box));
+  for (const std::string& label : job.labels) recipe += faf::format("label {}\n", label);
+  const auto list = [input = fs::path(job.input)] {
+    return fs::is_directory(input) ? io::open_sequence(input).frames : std::vector{input};
+  };
+  return {std::make_shared<Footage>(job.input, list), recipe, job.reading.accept_damage};
+}
+
 // One batch's previews can be another's videos.
 void check_outputs_apart(const std::vector<Video>& videos) {
   std::map<fs::path, std::string> owners;
@@ -119,16 +138,33 @@ Settings settings_of(const io::Reading& reading) {
 void run(const Batch& batch, track::Setup setup, const Selection& selection) {
   const std::vector<Video> videos = io::naming(batch.list, [&] { return read_videos(batch); });
   check_outputs_apart(videos);
+  const Receipts receipts = {.command = "batch", .allows_edits = true};
+  std::vector<Origin> origins;
+  std::mutex mutex;
+  std::set<std::string> with_losses;
+  const auto is_finished = [&](size_t job) {
+    return receipts.are_finished(outputs_of(videos[job].job), origins[job]);
+  };
+  const auto follow = [&](size_t job, const track::Setup& own, const Step&) {
+    receipts.make(outputs_of(videos[job].job), origins[job], [&] {
+      if (track::run(videos[job].job, own).doubts.lost == 0) return;
+      const std::scoped_lock lock(mutex);
+      with_losses.insert(videos[job].name);
+    });
+  };
   Work work = {.folder = batch.folder,
                .settings = settings_of(batch.common.reading),
                .jobs = {},
                .unit = "videos",
-               .finished = [&](size_t job) { return is_finished(videos[job].job); },
-               .run = [&](size_t job, const track::Setup& own,
-                          const Step&) { track_with_receipts(videos[job].job, own); }};
-  for (const Video& video : videos) work.jobs.push_back({video.name, length_of(video.job)});
+               .finished = is_finished,
+               .run = follow};
+  for (const Video& video : videos) {
+    work.jobs.push_back({video.name, length_of(video.job)});
+    origins.push_back(origin_of(video.job));
+  }
   setup.files.push_back(batch.list);
   run(work, setup, selection);
+  if (!with_losses.empty()) io::say("A target was lost in " + io::some_of(with_losses));
 }
 
 }  // namespace faf::jobs

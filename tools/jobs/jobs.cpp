@@ -1,9 +1,7 @@
 #include "tools/jobs/jobs.h"
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
-#include <thread>
 
 #include "tools/io/interrupt.h"
 #include "tools/io/output_file.h"
@@ -26,57 +24,44 @@ std::vector<size_t> jobs_of(const Shard& shard, const std::vector<Job>& jobs) {
   return mine;
 }
 
-// False if it failed.
-bool run_job(const Work& work, size_t job, const track::Setup& setup, io::Progress& progress) {
-  size_t steps_left = work.jobs[job].steps;
-  bool finished = false;
-  try {
-    work.run(job, setup, [&] {
-      if (steps_left == 0) return;
-      --steps_left;
-      progress.advance();
-    });
-    finished = true;
-  } catch (const std::exception& error) {
-    if (io::interrupting_signal() == 0)
-      progress.say(faf::format("faftrack: {} failed: {}", work.jobs[job].name, error.what()));
-  }
-  progress.advance(steps_left);
-  return finished;
-}
-
 // Returns how many are left undone.
-size_t run_jobs(const Work& work, std::span<const size_t> jobs, track::Setup setup,
-                std::span<const Options> workers) {
-  size_t steps = 0;
-  for (const size_t job : jobs) steps += work.jobs[job].steps;
-  io::Progress progress(steps, work.unit);
-  std::atomic<size_t> next = 0;
-  std::atomic<size_t> undone = jobs.size();
-  std::vector<std::jthread> threads;
-  for (const Options& options : workers) {
-    setup.options = options;
-    threads.emplace_back([&, setup] {
-      for (size_t place = 0; (place = next++) < jobs.size() && io::interrupting_signal() == 0;) {
-        if (run_job(work, jobs[place], setup, progress)) --undone;
-      }
-    });
-  }
-  threads.clear();
-  return undone;
+size_t run_jobs(const Work& work, std::span<const size_t> jobs, const track::Setup& setup,
+                const std::vector<Options>& workers, Site site) {
+  std::vector<size_t> steps_left;
+  for (const size_t job : jobs) steps_left.push_back(work.jobs[job].steps);
+  io::Progress progress(std::reduce(steps_left.begin(), steps_left.end()), work.unit);
+  site.say = [&](const std::string& line) { progress.say(line); };
+  const auto advance = [&](size_t place, size_t steps) {
+    steps = std::min(steps, steps_left[place]);
+    steps_left[place] -= steps;
+    progress.advance(steps);
+  };
+  const auto run = [&](size_t place, const Options& worker) {
+    track::Setup own = setup;
+    own.options = worker;
+    work.run(jobs[place], own, [&] { advance(place, 1); });
+    advance(place, SIZE_MAX);
+  };
+  const auto on_failure = [&](size_t place, const std::string& cause) {
+    progress.say(faf::format("faftrack: {} failed: {}", work.jobs[jobs[place]].name, cause));
+    advance(place, SIZE_MAX);
+  };
+  return jobs.size() - work_through(jobs.size(), workers, site, run, on_failure);
 }
 
 void run_waiting(const Work& work, const track::Setup& setup, std::span<const size_t> waiting,
                  Settings settings) {
   const bool on_cpu = setup.options.device.kind == Device::Kind::kCpu;
-  const std::vector<Options> workers = plan_workers(setup.options, waiting.size(), usable_cores(),
-                                                    on_cpu ? std::vector<int>() : usable_gpus());
-  // Options that no job could run with are refused once, and never stamp the folder.
-  std::ignore = Tracker(setup.model, workers.front());
+  const Site site = {[&](const Options& options) { std::ignore = Tracker(setup.model, options); },
+                     io::say};
+  // Options that no job could run with are refused here, once, and never stamp the folder.
+  const std::vector<Options> workers =
+      hire_workers(setup.options, waiting.size(), usable_cores(),
+                   on_cpu ? std::vector<int>() : usable_gpus(), site);
   settings["arithmetic"] = arithmetic_of(workers.front());
-  stamp(work.folder, settings);
+  stamp(work.folder, settings, setup.options.exact_cpu);
 
-  const size_t undone = run_jobs(work, waiting, setup, workers);
+  const size_t undone = run_jobs(work, waiting, setup, workers, site);
   if (undone == 0) return;
   const std::string counts = faf::format("{} of {}", undone, waiting.size());
   if (io::interrupting_signal() == 0)
@@ -87,12 +72,15 @@ void run_waiting(const Work& work, const track::Setup& setup, std::span<const si
 
 }  // namespace
 
-void run(const Work& work, const track::Setup& setup, const Selection& selection) {
+void run(const Work& work, const track::Setup& chosen, const Selection& selection) {
+  const std::optional<track::Setup> earlier = earlier_releases_setup(work.folder, chosen);
+  const track::Setup& setup = earlier ? *earlier : chosen;
   const std::vector<size_t> mine = jobs_of(selection.shard.value_or(Shard()), work.jobs);
   std::vector<size_t> waiting;
   std::string listing;
   for (const size_t job : mine) {
     const bool finished = work.finished(job);
+    io::throw_if_interrupted();
     if (!finished) waiting.push_back(job);
     listing += (finished ? "finished\t" : "waiting\t") + io::one_line(work.jobs[job].name) + '\n';
   }
@@ -103,16 +91,17 @@ void run(const Work& work, const track::Setup& setup, const Selection& selection
                          "it holds results of unknown settings; choose another folder");
   Settings settings = settings_of(setup);
   settings.insert(work.settings.begin(), work.settings.end());
+  if (earlier) settings.erase("version");
   // Unless the user chose it, this machine's arithmetic matters only if it has jobs to do.
   const Options& options = setup.options;
-  if (options.device.kind != Device::Kind::kAuto || (options.exact_cpu && usable_gpus().empty()))
+  const bool exact = options.exact_cpu || is_stamped_exact(work.folder);
+  if (options.device.kind != Device::Kind::kAuto || (exact && usable_gpus().empty()))
     settings["arithmetic"] = arithmetic_of(options);
-  if (selection.list || waiting.empty()) {
-    check_stamp(work.folder, settings);
-    if (selection.list) io::write_file("-", listing);
-    return;
-  }
-  run_waiting(work, setup, waiting, settings);
+  check_stamp(work.folder, settings);
+  if (selection.list) return io::write_file("-", listing);
+  if (earlier)
+    io::say(work.folder.string() + ": it keeps an earlier release's model and parameters");
+  if (!waiting.empty()) run_waiting(work, setup, waiting, settings);
 }
 
 }  // namespace faf::jobs

@@ -44,6 +44,6 @@ struct Selection {
 
 // A job that fails gets a line on standard error, and the others go on. Throws at the end if any
 // failed or was interrupted, and at the start if the folder holds results of other settings.
-void run(const Work& work, const track::Setup& setup, const Selection& selection);
+void run(const Work& work, const track::Setup& chosen, const Selection& selection);
 
 }  // namespace faf::jobs

@@ -1,7 +1,6 @@
 #include "tools/jobs/stamp.h"
 
-#include <cmath>
-
+#include "runtime/builtin_models.h"
 #include "runtime/parameter_rows.h"
 #include "runtime/replace_file.h"
 #include "tools/io/fields.h"
@@ -13,14 +12,21 @@ namespace {
 
 namespace fs = std::filesystem;
 constexpr const char* kStampName = "faftrack-settings.ini";
+// These two describe the folder, and are not compared.
+constexpr const char* kFormatKey = "folder format";
+constexpr const char* kExactKey = "--exact";
 
 // Quoted, so that it comes back from the file as it is.
 std::string stored(const std::string& value) { return '"' + io::one_line(value) + '"'; }
 
-Settings read_settings(const fs::path& file) {
+std::string parameter_key(std::string_view name) { return faf::format("parameter {}", name); }
+
+// Empty for a folder without a stamp.
+Settings read_stamp(const fs::path& folder) {
   constexpr std::string_view kEquals = " = ";
   Settings settings;
-  for (const io::Line& line : io::read_lines(file)) {
+  if (!is_stamped(folder)) return settings;
+  for (const io::Line& line : io::read_lines(folder / kStampName)) {
     const size_t equals = line.text.find(kEquals);
     if (equals != std::string::npos)
       settings[line.text.substr(0, equals)] = line.text.substr(equals + kEquals.size());
@@ -28,16 +34,17 @@ Settings read_settings(const fs::path& file) {
   return settings;
 }
 
-// An earlier release's folder lacks the parameters that were added since.
-void add_implied(Settings& earlier, const Settings& now) {
-  for (const std::string& tracker : Model::builtin_names()) {
-    for (const runtime::ParameterRow& row : runtime::parameters_of(tracker)) {
-      const auto own = now.find(faf::format("parameter {}", row.name));
-      if (own == now.end()) continue;
-      earlier.try_emplace(own->first,
-                          stored(std::isnan(row.implied) ? own->second : io::to_text(row.implied)));
-    }
-  }
+std::string unquoted(std::string value) {
+  std::erase(value, '"');
+  return value;
+}
+
+// An earlier release's folder lacks the parameters that were added since. True if it does.
+bool add_implied(Settings& earlier, std::string_view tracker) {
+  const size_t stated = earlier.size();
+  for (const runtime::ParameterRow& row : runtime::parameters_of(tracker))
+    earlier.try_emplace(parameter_key(row.name), stored(io::to_text(row.implied)));
+  return earlier.size() > stated;
 }
 
 }  // namespace
@@ -45,9 +52,10 @@ void add_implied(Settings& earlier, const Settings& now) {
 Settings settings_of(const track::Setup& setup) {
   Settings settings = {{"version", kVersion},
                        {"model", setup.model.fingerprint()},
+                       {"tracker", std::string(setup.options.parameters->tracker)},
                        {"seed", std::to_string(setup.options.seed)}};
   for (const auto& [name, value] : setup.options.parameters->values())
-    settings["parameter " + std::string(name)] = io::to_text(value);
+    settings[parameter_key(name)] = io::to_text(value);
   return settings;
 }
 
@@ -58,10 +66,44 @@ std::string arithmetic_of(const Options& options) {
 
 bool is_stamped(const fs::path& folder) { return fs::exists(folder / kStampName); }
 
+bool is_stamped_exact(const fs::path& folder) { return read_stamp(folder).contains(kExactKey); }
+
+bool has_receipts_for_all(const fs::path& folder) {
+  return read_stamp(folder).contains(kFormatKey);
+}
+
+std::optional<track::Setup> earlier_releases_setup(const fs::path& folder, track::Setup setup) {
+  Settings earlier = read_stamp(folder);
+  Parameters parameters = setup.model.parameters();
+  if (earlier.empty()) return std::nullopt;
+  const std::string fingerprint = unquoted(earlier["model"]);
+  const bool is_retired = fingerprint != setup.model.fingerprint();
+  if (is_retired) {
+    const bool is_builtin =
+        runtime::builtin_model(parameters.tracker, setup.model.fingerprint()).has_value();
+    const std::optional<Model> model = runtime::builtin_model(parameters.tracker, fingerprint);
+    const bool is_today =
+        fingerprint == Model::named(std::string(parameters.tracker)).fingerprint();
+    if (!is_builtin || !model || is_today || model->parameters().tracker != parameters.tracker)
+      return std::nullopt;
+    setup.model = *model;
+  }
+  if (!add_implied(earlier, parameters.tracker) && !is_retired) return std::nullopt;
+  io::naming(folder / kStampName, [&] {
+    for (const auto& [name, usual] : parameters.values())
+      parameters.set(name,
+                     io::parse_number(unquoted(earlier[parameter_key(name)])).value_or(usual));
+  });
+  setup.options.parameters = setup.with_choices(parameters);
+  return setup;
+}
+
 void check_stamp(const fs::path& folder, const Settings& settings) {
   if (!is_stamped(folder)) return;
-  Settings earlier = read_settings(folder / kStampName);
-  add_implied(earlier, settings);
+  Settings earlier = read_stamp(folder);
+  // Before folders named their tracker, the model's fingerprint stood for it.
+  earlier.try_emplace("tracker", stored(settings.at("tracker")));
+  add_implied(earlier, settings.at("tracker"));
   for (const auto& [name, value] : settings) {
     const std::string& other = earlier.try_emplace(name, "not set").first->second;
     if (other == stored(value)) continue;
@@ -71,13 +113,15 @@ void check_stamp(const fs::path& folder, const Settings& settings) {
   }
 }
 
-void stamp(const fs::path& folder, const Settings& settings) {
+void stamp(const fs::path& folder, const Settings& settings, bool exact) {
   if (!is_stamped(folder)) {
     const fs::path file = fs::absolute(folder / kStampName);
     io::make_folder(file.parent_path(), folder);
+    Settings all = settings;
+    all[kFormatKey] = "2";
+    if (exact) all[kExactKey] = "on";
     std::string text;
-    for (const auto& [name, value] : settings)
-      text += faf::format("{} = {}\n", name, stored(value));
+    for (const auto& [name, value] : all) text += faf::format("{} = {}\n", name, stored(value));
     const auto bytes = std::as_bytes(std::span(text));
     io::naming(file, [&] { runtime::replace_file(file, bytes, runtime::IfExists::kKeep); });
   }

@@ -19,9 +19,17 @@ Settings settings_of(const track::Setup& setup);
 std::string arithmetic_of(const Options& options);
 
 bool is_stamped(const std::filesystem::path& folder);
+// Its first run had --exact.
+bool is_stamped_exact(const std::filesystem::path& folder);
+// The first release's `eval` kept none.
+bool has_receipts_for_all(const std::filesystem::path& folder);
+// For a folder of an earlier release's model or parameters: those, wherever the user chose none.
+std::optional<track::Setup> earlier_releases_setup(const std::filesystem::path& folder,
+                                                   track::Setup setup);
+
 // Throws if the folder is stamped with another value of one of these, and names it.
 void check_stamp(const std::filesystem::path& folder, const Settings& settings);
 // Stamps the folder unless it is, and checks. Of runs that start at once, one's stamp holds.
-void stamp(const std::filesystem::path& folder, const Settings& settings);
+void stamp(const std::filesystem::path& folder, const Settings& settings, bool exact);
 
 }  // namespace faf::jobs

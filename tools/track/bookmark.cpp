@@ -102,8 +102,8 @@ Job resumed(Job job, const std::optional<Bookmark>& bookmark, bool same_input) {
   std::optional<size_t>& start = range.reverse ? range.last : range.first;
   if (start || (range.reverse ? range.last_time : range.first_time)) return job;
   if (!same_input) {
-    const bool changed = bookmark && !bookmark->place.empty() && fs::exists(job.input) &&
-                         bookmark->place == place_of(job.input);
+    const bool changed = bookmark && !bookmark->place.empty() &&
+                         bookmark->place == place_of(job.input) && fs::exists(job.input);
     throw io::file_error(
         job.resume, "{}; give the frame to go on with, as in {}",
         changed ? "it was saved on other frames under this name" : "it was not saved on this input",

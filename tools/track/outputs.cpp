@@ -83,7 +83,7 @@ void Outputs::carry_on(const Sequel& sequel) {
   if (files.empty()) return;
   const bool same_place = earlier.place == written_.place;
   for (const fs::path& file : files) {
-    if (!fs::exists(file)) continue;
+    if (!fs::exists(file) || (file != files.back() && fs::is_empty(file))) continue;
     std::string rows = io::read_file(file);
     if (earlier.bytes > 0 && rows.size() >= earlier.bytes &&
         io::checksum(std::string_view(rows).substr(0, earlier.bytes)) == earlier.checksum)

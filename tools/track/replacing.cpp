@@ -91,7 +91,7 @@ std::string_view obstacle(const fs::path& file, Content content, const Sources& 
     const bool is_state = head_of(file).find(R"("faftrack_state")") != std::string::npos;
     return is_state ? "" : "it is not a saved state";
   }
-  return sources.are_all_known ? "" : "the input may come from it";
+  return sources.are_all_known || is_preview_video(file) ? "" : "the input may come from it";
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ std::string_view obstacle(const fs::path& file, Content content, const Sources& 
 Sources sources_of(const std::string& input, std::vector<fs::path> files) {
   const fs::path path = input == "-" ? "/dev/stdin" : input;
   files.push_back(path);
-  if (io::is_address(input)) return {std::move(files)};
+  if (io::is_address(input)) return {std::move(files), false};
   const bool is_indirect = fs::is_fifo(path) || fs::is_socket(path) ||
                            (fs::is_regular_file(path) && is_text(head_of(path)));
   return {std::move(files), !is_indirect};

@@ -14,7 +14,7 @@ enum class Content { kText, kState, kVideo, kPictures };
 // What a run reads.
 struct Sources {
   std::vector<std::filesystem::path> files;
-  bool are_all_known = true;  // A pipe or a playlist may draw on any video.
+  bool are_all_known = true;  // A pipe, a playlist or an address may draw on any video.
 };
 
 // Of a run on this input, which also reads those files.

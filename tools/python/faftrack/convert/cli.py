@@ -13,6 +13,11 @@ from faftrack.convert.verify import verify
 from faftrack.nets.backbone import Backbone
 from faftrack.nets.faf import FafNet
 
+_OTHER_FORMATS = set(
+    ".onnx .ort .engine .trt .plan .tflite .mlmodel .mlpackage .pb .h5 .npz .gguf "
+    ".pt .pth .ckpt .tar .pkl".split()
+)
+
 
 def _is_replaceable(path: Path) -> bool:
     """Swapped arguments must not cost anyone a checkpoint."""
@@ -30,6 +35,11 @@ def convert(source: Path, destination: Path, drop_neck: bool = False) -> str:
         raise ValueError(f"{source}: the output would overwrite it")
     if destination.exists() and not _is_replaceable(destination):
         raise ValueError(f"{destination}: it exists and is not a faftrack model, so it is kept")
+    if destination.suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(
+            f"{destination}: only safetensors are written, which {destination.suffix} would belie; "
+            f"name it {destination.stem}.safetensors"
+        )
     weights = read_weights(source)
     if drop_neck and isinstance(weights.net, FafNet):
         weights.net.neck = None
