@@ -51,7 +51,7 @@ CORE_SOURCES := $(filter-out %/no_cuda.cpp $(CUDA_SOURCES),$(wildcard kernels/*/
   runtime/*.cpp runtime/*/*.cpp runtime/*/*/*.cpp))
 CORE := $(call objects,obj,$(CORE_SOURCES))
 IO := $(call objects,obj,$(wildcard tools/io/*.cpp tools/track/*.cpp))
-CLI := $(call objects,obj,$(wildcard $(patsubst %,tools/%/*.cpp,cli eval jobs keys trax)))
+CLI := $(call objects,obj,$(wildcard $(patsubst %,tools/%/*.cpp,cli eval jobs keys trax ui)))
 SCENE := $(call objects,obj,tools/demo/scene.cpp)
 VERSION := $(shell sed -n 's/.*kVersion = "\(.*\)";/\1/p' runtime/include/faf/tracker.h)
 LIBRARY := $(BUILD)/libfaftrack.a
@@ -176,6 +176,7 @@ $(BUILD)/faftrack-demo: $(call objects,obj,tools/demo/main.cpp) $(SCENE) $(IO) $
 
 include tools/video/video.mk tools/packaging/install.mk tools/packaging/python.mk
 include tests/tests.mk bench/bench.mk $(wildcard tests/*/*.mk bench/*/*.mk)
+include tools/ui/ui.mk
 # gpu-report reads only images, and its bundle has none of their libraries.
 plugins: $(if $(filter gpu-report,$(MAKECMDGOALS)),,$(PLUGINS))
 -include $(shell find $(addprefix $(BUILD)/,$(VARIANTS) faults lint python) -name '*.d' 2>/dev/null)

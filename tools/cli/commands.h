@@ -7,6 +7,7 @@ namespace faf::cli {
 
 void add_track_command(CLI::App& app);
 void add_render_command(CLI::App& app);
+void add_ui_command(CLI::App& app);
 void add_batch_command(CLI::App& app);
 void add_eval_command(CLI::App& app);
 void add_score_command(CLI::App& app);

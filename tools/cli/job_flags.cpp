@@ -56,10 +56,14 @@ void add_frame_flags(CLI::App& command, track::Job& job) {
       ->each([&job](const std::string&) { job.has_step = true; });
   command.add_flag("--reverse", range.reverse, "Start on the last frame, and track backwards")
       ->each([&job](const std::string&) { job.has_direction = true; });
+  add_reading_flags(command, job.reading);
+}
+
+void add_reading_flags(CLI::App& command, io::Reading& reading) {
   command.add_flag_callback(
-      "--no-rotate", [&job] { job.reading.upright = false; },
+      "--no-rotate", [&reading] { reading.upright = false; },
       "Ignore the rotation that a photo or video states");
-  command.add_flag("--accept-damage", job.reading.accept_damage,
+  command.add_flag("--accept-damage", reading.accept_damage,
                    "Go on through a video's damaged frames");
 }
 

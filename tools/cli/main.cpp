@@ -33,6 +33,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_track_command(app);
   add_render_command(app);
+  add_ui_command(app);
   add_batch_command(app);
   add_eval_command(app);
   add_score_command(app);

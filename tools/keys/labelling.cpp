@@ -28,26 +28,6 @@ bool needs_second_reader(const track::Job& job) {
   return false;
 }
 
-void check_boxes(const Keys& keys, const ImageView& image) {
-  for (const auto& [number, target] : keys) {
-    for (const auto& [frame, box] : target.keys) {
-      try {
-        if (box) runtime::check_box(*box, image);
-      } catch (const std::invalid_argument& error) {
-        throw io::bad_input("the key of target {} on frame {}: {}", number, frame, error.what());
-      }
-    }
-  }
-}
-
-void check_length(const Keys& keys, size_t frames) {
-  for (const auto& [number, target] : keys) {
-    for (const auto& [frame, box] : target.keys) {
-      if (box && frame >= frames) throw key_past_the_end(frame, frames);
-    }
-  }
-}
-
 std::vector<int> keyed_on(const Keys& keys, size_t frame) {
   std::vector<int> targets;
   for (const auto& [number, target] : keys) {
@@ -129,6 +109,26 @@ class Run {
 };
 
 }  // namespace
+
+void check_boxes(const Keys& keys, const ImageView& image) {
+  for (const auto& [number, target] : keys) {
+    for (const auto& [frame, box] : target.keys) {
+      try {
+        if (box) runtime::check_box(*box, image);
+      } catch (const std::invalid_argument& error) {
+        throw io::bad_input("the key of target {} on frame {}: {}", number, frame, error.what());
+      }
+    }
+  }
+}
+
+void check_length(const Keys& keys, size_t frames) {
+  for (const auto& [number, target] : keys) {
+    for (const auto& [frame, box] : target.keys) {
+      if (box && frame >= frames) throw key_past_the_end(frame, frames);
+    }
+  }
+}
 
 Labelled label(const track::Job& job, const track::Setup& setup, const Keys& keys,
                const std::map<Stretch, Filled>& known,

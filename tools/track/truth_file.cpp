@@ -7,7 +7,8 @@ namespace faf::track {
 using Numbering = io::BoxTable::Numbering;
 
 io::FileError needs_box(const std::filesystem::path& file, const std::string& cause) {
-  return io::file_error(file, cause + "; give the start box with --box x,y,w,h");
+  return io::file_error(
+      file, cause + "; give the start box with --box x,y,w,h, or draw it with faftrack ui");
 }
 
 TruthFile::TruthFile(std::filesystem::path path, std::span<const std::filesystem::path> images)
