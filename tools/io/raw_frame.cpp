@@ -106,6 +106,8 @@ void to_rgb(const ImageView& frame, Image& image) {
   const size_t width = frame.width;
   const size_t packed = frame.format == PixelFormat::kRgb ? 3 * width : width;
   const size_t row_bytes = frame.row_bytes == 0 ? packed : frame.row_bytes;
+  const uint8_t* const chroma =
+      frame.chroma != nullptr ? frame.chroma : frame.pixels + frame.height * row_bytes;
   const ops::YuvFactors factors = frame.format == PixelFormat::kNv12 ? ops::kBt601 : ops::kBt709;
   for (int y = 0; y < frame.height; ++y) {
     const uint8_t* const row = frame.pixels + y * row_bytes;
@@ -115,7 +117,7 @@ void to_rgb(const ImageView& frame, Image& image) {
     } else if (frame.format == PixelFormat::kGrey) {
       for (size_t x = 0; x < width; ++x) std::fill_n(&rgb[3 * x], 3, row[x]);
     } else {
-      nv12_row_to_rgb(row, frame.chroma + y / 2 * row_bytes, width, factors, rgb);
+      nv12_row_to_rgb(row, chroma + y / 2 * row_bytes, width, factors, rgb);
     }
   }
 }
