@@ -306,7 +306,7 @@ class Window:
 
 @pytest.fixture
 def browser():
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=60_000)
     program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     assert program, "make test installs Chromium"
     with sync_playwright() as playwright:

@@ -296,16 +296,15 @@ prepareExport(input.formats, (format) => change(() => server.post("export", { fo
 find("#frame").addEventListener("change", ({ target }) => player.seek(target.value === "" ? player.frame : target.valueAsNumber));
 find("#frame").addEventListener("blur", render);
 
-// A reload comes back to the same frame. Only a change that waits behind another could be lost.
-addEventListener("beforeunload", (event) => {
-  history.replaceState(null, "", `#${player.frame}`);
-  if (unsaved > 1) event.preventDefault();
-});
+// A reload comes back to the same frame.
+addEventListener("pagehide", () => sessionStorage.setItem(input.keyFile, player.frame));
+// Only a change that waits behind another could be lost with the tab.
+addEventListener("beforeunload", (event) => unsaved > 1 && event.preventDefault());
 
 document.title = `${input.name} – faftrack`;
 find("#name").textContent = input.name;
 find("#saved").title = input.keyFile;
 find("#facts").textContent = `${input.width} × ${input.height} · ${counted(input.frames, "frame")}`;
 showState();
-player.seek(Number.parseInt(location.hash.slice(1)) || 0);
+player.seek(Number(sessionStorage.getItem(input.keyFile)));
 poll();
