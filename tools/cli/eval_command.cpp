@@ -49,7 +49,7 @@ void run(const Arguments& arguments) {
     throw io::file_error(arguments.dataset, "it holds no sequences with frames and ground truth");
   const eval::Evaluation evaluation(dataset, arguments.out, arguments.experiment);
   if (!arguments.selection.list) announce(dataset);
-  if (arguments.describe) return evaluation.describe();
+  if (arguments.describe) return evaluation.describe(arguments.out);
   evaluation.run(setup, arguments.selection);
   if (!arguments.selection.is_whole_run()) return;
   say("Results", evaluation.folder());

@@ -81,10 +81,10 @@ std::vector<io::Region> parse_nfs_truth(std::span<const io::Line> lines) {
   return regions;
 }
 
-std::vector<ResultRow> parse_results(std::span<const io::Line> lines, size_t frames) {
+std::vector<ResultRow> parse_results(std::span<const io::Line> lines, size_t frames, size_t start) {
   std::vector<ResultRow> rows;
   if (lines.empty() || io::parse_number(lines[0].text) != 1) {
-    for (io::BoxRow& row : io::parse_box_table(lines).each_frame(frames))
+    for (io::BoxRow& row : io::parse_box_table(lines).each_frame(frames, start))
       rows.push_back({ResultRow::Mark::kBox, std::move(row.region), row.status});
     return rows;
   }
@@ -108,9 +108,10 @@ std::vector<io::Line> unpack_trajectory(std::string_view bytes) {
   return lines;
 }
 
-std::vector<ResultRow> read_results(const std::filesystem::path& path, size_t frames) {
+std::vector<ResultRow> read_results(const std::filesystem::path& path, size_t frames,
+                                    size_t start) {
   return io::naming(path, [&] {
-    if (path.extension() != ".bin") return parse_results(io::read_lines(path), frames);
+    if (path.extension() != ".bin") return parse_results(io::read_lines(path), frames, start);
     return parse_results(unpack_trajectory(io::read_file(path, kMaxTrajectoryBytes)));
   });
 }

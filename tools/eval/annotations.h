@@ -20,12 +20,14 @@ struct ResultRow {
 };
 
 // A box file, or a VOT trajectory, which begins with the code of a start. Some formats omit
-// lost frames, which are restored up to this many frames.
-std::vector<ResultRow> parse_results(std::span<const io::Line> lines, size_t frames = 0);
+// lost frames, which are restored up to this many frames. So are those before the `start`.
+std::vector<ResultRow> parse_results(std::span<const io::Line> lines, size_t frames = 0,
+                                     size_t start = 0);
 // The lines of text that the VOT toolkit's binary trajectory stands for.
 std::vector<io::Line> unpack_trajectory(std::string_view bytes);
 // Either form, by the extension. Its errors name the file.
-std::vector<ResultRow> read_results(const std::filesystem::path& path, size_t frames = 0);
+std::vector<ResultRow> read_results(const std::filesystem::path& path, size_t frames = 0,
+                                    size_t start = 0);
 
 // Result files have no room for statuses, so these are beside them, a word on each line.
 std::filesystem::path status_path(std::filesystem::path results);

@@ -69,7 +69,8 @@ void take_sequences(Dataset& dataset, Findings found, const fs::path& root,
   Names left_out;
   for (Sequence& sequence : found.sequences) {
     if (is_ours(sequence)) continue;
-    if (sequence.layout != Benchmark::kPlain || !parents.contains(sequence.home.parent_path())) {
+    if (sequence.layout != Benchmark::kPlain || sequence.home.empty() ||
+        !parents.contains(sequence.home.parent_path())) {
       left_out.insert(sequence.name);
       continue;
     }
@@ -173,6 +174,9 @@ Dataset choose(Findings found, const fs::path& root, const Choice& choice) {
   take_sequences(dataset, std::move(found), root, choice.subset);
   const bool has_subsets = !dataset.subset.empty();
   if (choice.benchmark && choice.benchmark != dataset.benchmark) {
+    if (std::ranges::any_of(dataset.sequences,
+                            [](const Sequence& it) { return it.is_video || it.target; }))
+      throw std::invalid_argument("videos and key files take no --benchmark");
     dataset.benchmark = *choice.benchmark;
     dataset.subset.clear();
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/eval/annotations.h"
+#include "tools/eval/footage.h"
 #include "tools/eval/summary.h"
 #include "tools/eval/zip.h"
 #include "tools/io/interrupt.h"
@@ -74,9 +75,10 @@ void Evaluation::add_jobs(size_t sequence) {
     for (size_t run = 0; run < experiment_.runs; ++run)
       jobs_.push_back({sequence, run, start, frames});
   };
-  if (!has_starts()) return add(0, count_lines(dataset_.sequences[sequence].truth));
+  const Sequence& own = dataset_.sequences[sequence];
+  if (!has_starts()) return add(0, own.target ? 1 : count_lines(own.truth));
   try {
-    const Truth truth = read_trial_truth(dataset_.sequences[sequence]);
+    const Truth truth = read_trial_truth(own);
     const size_t frames = truth.regions.size();
     for (const size_t start : start_frames(truth, experiment_.starts.every))
       add(start, experiment_.starts.range(start, frames).count(frames));
@@ -87,7 +89,7 @@ void Evaluation::add_jobs(size_t sequence) {
 
 Clip Evaluation::clip_of(const Sequence& sequence) const {
   Clip clip = open_clip(sequence, experiment_.toolkit != "got10k" && !has_starts());
-  if (!has_starts() && !clip.truth.regions[0].has_area())
+  if (!has_starts() && !clip.truth.regions[clip.truth.first_frame()].has_area())
     throw io::file_error(sequence.truth, "its first box is empty");
   return clip;
 }
@@ -154,7 +156,7 @@ void Evaluation::check_start(const Job& job) const {
 void Evaluation::do_job(const Job& job, track::Setup setup, const jobs::Step& step) const {
   const Sequence& sequence = dataset_.sequences[job.sequence];
   Clip clip = clip_of(sequence);
-  const size_t frames = clip.frames.paths.size();
+  const size_t frames = clip.length();
   if ((has_resets() || has_starts()) && clip.truth.regions.size() != frames)
     throw io::file_error(sequence.truth, "resets and many starts need a row for every frame");
   setup.options.seed += job.run;
@@ -169,10 +171,12 @@ void Evaluation::do_job(const Job& job, track::Setup setup, const jobs::Step& st
   io::write_file(files.rows, trial.rows);
 }
 
-void Evaluation::describe() const {
+void Evaluation::describe(const fs::path& unpacked) const {
   for (const Sequence& sequence : dataset_.sequences) {
     io::throw_if_interrupted();
-    io::write_file("-", clip_json(spelling(sequence, experiment_.toolkit), clip_of(sequence)));
+    const Clip clip = clip_of(sequence);
+    io::write_file("-", clip_json(spelling(sequence, experiment_.toolkit), sequence, clip.truth,
+                                  labelled_images(sequence, clip, unpacked)));
   }
 }
 

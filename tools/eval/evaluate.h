@@ -27,8 +27,9 @@ class Evaluation {
 
   const fs::path& folder() const { return folder_; }
 
-  // Prints what would be tracked, and throws at a broken sequence.
-  void describe() const;
+  // Prints what would be tracked, and throws at a broken sequence. Videos' labelled frames go
+  // into that folder, unless it is empty.
+  void describe(const fs::path& unpacked) const;
   // Does the selection's jobs that are not finished. Throws at the end if any failed.
   void run(const track::Setup& setup, const jobs::Selection& selection) const;
   // Once all are finished: scores.json and report.html. Gives the report's path.

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <regex>
 
+#include "tools/eval/footage.h"
+#include "tools/io/frame_order.h"
+
 namespace faf::eval {
 namespace {
 
@@ -72,6 +75,16 @@ Sequence unmarked(const fs::path& folder) {
   return {Benchmark::kPlain, "", folder_name(folder), folder / "groundtruth.txt", folder, folder};
 }
 
+// A folder may hold a video in place of its frames.
+Sequence with_its_video(Sequence sequence) {
+  if (has_any(sequence.home, {"img", "color"})) return sequence;
+  const std::vector<fs::path> files = Listing(sequence.home).files;
+  sequence.is_video = std::ranges::none_of(files, io::is_frame) &&
+                      std::ranges::count_if(files, is_named_as_video) == 1;
+  if (sequence.is_video) sequence.images = *std::ranges::find_if(files, is_named_as_video);
+  return sequence;
+}
+
 // The three benchmarks that have a groundtruth.txt, and folders that only look like theirs.
 Sequences by_side_files(const fs::path& folder) {
   static const std::regex got10k_name("got-10k_(train|val|test)_\\d+");
@@ -90,8 +103,8 @@ Sequences by_side_files(const fs::path& folder) {
              has_any(folder, {"camera_motion.label", "camera_motion.tag"}) ||
              (fs::exists(sequence.truth) && has_any(folder, {"color", "../list.txt"}))) {
     sequence.layout = Benchmark::kVot;
-  } else if (!fs::exists(sequence.truth)) {
-    return {};
+  } else {
+    return fs::exists(sequence.truth) ? Sequences{with_its_video(sequence)} : Sequences();
   }
   return {sequence};
 }
@@ -181,10 +194,28 @@ std::set<fs::path> listed_in(const fs::path& folder) {
   return listed;
 }
 
+void add_videos(const fs::path& folder, const Listing& listing, Findings& findings) {
+  std::set<fs::path> taken;
+  for (const fs::path& file : listing.files) {
+    if (!is_named_as_video(file)) continue;
+    const Sequences found = labelled_video(file);
+    findings.sequences.insert(findings.sequences.end(), found.begin(), found.end());
+    if (found.empty()) {
+      findings.strays.push_back(file);
+    } else {
+      taken.insert(found[0].truth);
+    }
+  }
+  if (taken.empty()) return;
+  for (const fs::path& file : truth_files_in(folder)) {
+    if (!taken.contains(file)) findings.strays.push_back(file);
+  }
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than kMaxDepth.
 void search(const fs::path& folder, int depth, Findings& findings) {
-  for (const auto layout :
-       {otb, tc128, nfs, by_side_files, uav123, trackingnet, repacked_nfs, lasot_toolkit}) {
+  for (const auto layout : {otb, tc128, nfs, by_side_files, uav123, trackingnet, repacked_nfs,
+                            lasot_toolkit, keyed_folder}) {
     const Sequences found = layout(folder);
     findings.sequences.insert(findings.sequences.end(), found.begin(), found.end());
     if (!found.empty()) return;
@@ -194,10 +225,12 @@ void search(const fs::path& folder, int depth, Findings& findings) {
     findings.sequences.push_back(unmarked(folder));
     return;
   }
+  add_videos(folder, listing, findings);
   const std::set<fs::path> listed = listed_in(folder);
   std::set<fs::path> children = listed;
   children.insert(listing.folders.begin(), listing.folders.end());
   for (const fs::path& child : children) {
+    if (child.extension() == ".exports") continue;  // Those of `faftrack ui`.
     const size_t before = findings.sequences.size();
     const bool belongs = listed.empty() || listed.contains(child);
     if (belongs && depth < kMaxDepth && has_any(child, {"."})) search(child, depth + 1, findings);
@@ -216,6 +249,7 @@ void search(const fs::path& folder, int depth, Findings& findings) {
 }  // namespace
 
 Findings find_sequences(const fs::path& root) {
+  if (is_named_as_video(root) && !fs::is_directory(root)) return {labelled_video(root), {}};
   if (!fs::is_directory(root) && root.extension() != ".zip")
     return {{{Benchmark::kPlain, "", root.stem(), root, "", ""}}, {}};
   Findings findings;

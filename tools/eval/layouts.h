@@ -9,7 +9,7 @@ namespace faf::eval {
 
 struct Findings {
   std::vector<Sequence> sequences;  // With the plain layout where nothing marks a benchmark.
-  std::vector<fs::path> strays;     // Folders without sequences, and archives still packed.
+  std::vector<fs::path> strays;     // Folders and videos without truth, and packed archives.
 };
 
 // If there are no sequences with frames, the folder's text files are taken as truth.

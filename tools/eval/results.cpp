@@ -1,6 +1,7 @@
 #include "tools/eval/results.h"
 
 #include <algorithm>
+#include <numeric>
 #include <regex>
 
 namespace faf::eval {
@@ -24,6 +25,7 @@ class Finder {
   explicit Finder(const Dataset& dataset) : benchmark_(dataset.benchmark) {
     for (const Sequence& sequence : dataset.sequences) {
       names_.insert(sequence.name);
+      if (sequence.target) keyed_.insert(sequence.name);
       by_key_.emplace(name_key(sequence.name), sequence.name);
     }
   }
@@ -97,7 +99,10 @@ class Finder {
         if (std::regex_match(filename, parts, numbered) && parts.str(1) == child.filename())
           add(by_number[parts[2]], name, file);
         const std::optional<size_t> start = io::parse_count(file.stem().string());
-        if (start && file.extension() == ".jsonl") by_number[""].trials[name][*start] = file;
+        if (!start || file.extension() != ".jsonl") continue;
+        Run& run = by_number[""];
+        run.trials[name][*start] = file;
+        if (!keyed_.contains(name)) run.spacing = std::gcd(run.spacing, *start);
       }
     }
     // The GOT-10k packer leaves the files that it copied.
@@ -105,12 +110,12 @@ class Finder {
     std::vector<Run> runs;
     runs.reserve(by_number.size());
     for (auto& [number, run] : by_number)
-      runs.push_back({folder, number, std::move(run.files), std::move(run.trials)});
+      runs.push_back({folder, number, std::move(run.files), std::move(run.trials), run.spacing});
     return runs;
   }
 
   Benchmark benchmark_;
-  std::set<std::string> names_;
+  std::set<std::string> names_, keyed_;
   std::multimap<std::string, std::string> by_key_;
 };
 

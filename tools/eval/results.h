@@ -17,6 +17,7 @@ struct Run {
 
   // Of many starts, instead: the files NAME/START.jsonl, by name and start.
   std::map<std::string, std::map<size_t, fs::path>> trials = {};
+  size_t spacing = 0;  // The N of which their starts are multiples, but for those on keys.
 };
 
 struct Results {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "tools/eval/starts.h"
 #include "tools/eval/trial_scores.h"
@@ -63,7 +64,8 @@ Rules rules_for(const Dataset& dataset, std::span<const Run> runs) {
 // The known cases in which toolkits disagree on a sequence's length.
 void fit(std::vector<ResultRow>& rows, Truth& truth, const Sequence& sequence) {
   truth.fit(sequence, rows.size());
-  const size_t true_rows = scored_length(sequence.name, truth.regions.size());
+  const size_t true_rows =
+      sequence.target ? truth.regions.size() : scored_length(sequence.name, truth.regions.size());
   truth.regions.resize(true_rows);
   if (rows.size() == true_rows + late_start(sequence, rows.size()))
     rows.erase(rows.begin(), rows.end() - static_cast<ptrdiff_t>(true_rows));
@@ -87,7 +89,7 @@ void add_statuses(std::vector<ResultRow>& rows, const fs::path& path) {
 
 Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Size frame,
                  const Rules& rules) {
-  std::vector<ResultRow> rows = read_results(path, truth.regions.size());
+  std::vector<ResultRow> rows = read_results(path, truth.regions.size(), truth.first_frame());
   if (rows.empty()) throw io::file_error(path, "it has 0 rows");
   add_statuses(rows, status_path(path));
   fit(rows, truth, sequence);
@@ -102,7 +104,10 @@ Tally tally_file(const fs::path& path, const Sequence& sequence, Truth truth, Si
     throw io::file_error(path, "it was tracked with resets, which only --benchmark vot scores");
   if (rules.protocol == Protocol::kResets && rows[0].mark != ResultRow::Mark::kStart)
     throw io::file_error(path, "it was tracked without resets, unlike the other sequences");
-  return tally(std::move(rows), truth, frame, rules);
+  if (truth.keys.empty()) return tally(std::move(rows), truth, frame, rules);
+  TrialRows all = {.frames = std::vector<size_t>(rows.size()), .rows = std::move(rows)};
+  std::iota(all.frames.begin(), all.frames.end(), 0);
+  return tally_labelled(std::move(all), truth);
 }
 
 // A tally for each run.

@@ -1,9 +1,11 @@
 #include "tools/eval/sequence.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "tools/eval/annotations.h"
+#include "tools/eval/footage.h"
 #include "tools/eval/zip.h"
 #include "tools/io/box_file.h"
 #include "tools/io/frame_order.h"
@@ -90,6 +92,22 @@ void drop_front(auto& values, size_t count) {
 
 }  // namespace
 
+std::vector<size_t> Truth::labelled_frames() const {
+  if (!keys.empty()) return keys;
+  std::vector<size_t> all(regions.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+Truth Truth::on(std::span<const size_t> frames) const {
+  Truth part;
+  for (const size_t frame : frames) {
+    part.regions.push_back(regions[frame]);
+    part.hidden.push_back(hidden[frame]);
+  }
+  return part;
+}
+
 void Truth::fit(const Sequence& sequence, size_t count) {
   io::restore_empty_rows(regions, std::exchange(empty_rows, {}), count, io::kAbsent);
   if (sequence.layout == Benchmark::kNfs) {
@@ -107,6 +125,7 @@ void Truth::fit(const Sequence& sequence, size_t count) {
 }
 
 Truth read_truth(const Sequence& sequence) {
+  if (sequence.target) return read_keyed_truth(sequence);
   const fs::path& path = sequence.truth;
   const bool corners = sequence.layout == Benchmark::kNfs && !sequence.home.empty();
   Truth truth;
@@ -150,29 +169,33 @@ Size frame_size(const Sequence& sequence) {
 size_t late_start(const Sequence& sequence, size_t all) {
   const bool is_tiger1 =
       sequence.layout != Benchmark::kTc128 && io::lower_case(sequence.name) == "tiger1";
-  return is_tiger1 && all == 354 ? 5 : 0;
+  return is_tiger1 && !sequence.target && all == 354 ? 5 : 0;
 }
 
 Clip open_clip(const Sequence& sequence, bool start_late) {
-  Truth truth = read_truth(sequence);
-  io::ImageFiles files = all_frames(sequence);
-  std::vector<fs::path>& frames = files.paths;
-  keep_labelled(sequence, truth.regions.size(), frames);
-  if (frames.empty())
+  Clip clip = {{}, read_truth(sequence)};
+  std::vector<fs::path>& frames = clip.frames.paths;
+  if (sequence.is_video) {
+    clip.video = std::make_shared<io::VideoFile>(sequence.images, io::Reading(), 1);
+  } else {
+    clip.frames = all_frames(sequence);
+    keep_labelled(sequence, clip.truth.regions.size(), frames);
+  }
+  if (clip.length() == 0)
     throw io::file_error(sequence.images, "it has no frames for " + sequence.name);
   if (start_late) drop_front(frames, late_start(sequence, frames.size()));
-  truth.fit(sequence, frames.size());
-  const size_t rows = truth.regions.size();
+  clip.truth.fit(sequence, clip.length());
+  const size_t rows = clip.truth.regions.size();
   if (sequence.layout == Benchmark::kNfs && frames.size() == rows + 1) frames.pop_back();
   const bool withheld =
       sequence.layout == Benchmark::kGot10k || sequence.layout == Benchmark::kTrackingNet;
   if (rows == 1 && withheld) {
     check_no_gaps(sequence, frames);
-  } else if (rows != 1 && rows != frames.size()) {
+  } else if (rows != 1 && rows != clip.length()) {
     throw io::file_error(sequence.truth, "it has {}, but {} has {} for them", counted(rows, "row"),
-                         sequence.images.string(), counted(frames.size(), "frame"));
+                         sequence.images.string(), counted(clip.length(), "frame"));
   }
-  return {std::move(files), std::move(truth)};
+  return clip;
 }
 
 }  // namespace faf::eval

@@ -19,8 +19,11 @@ Truth read_trial_truth(const Sequence& sequence) {
 
 std::vector<size_t> start_frames(const Truth& truth, size_t every) {
   std::vector<size_t> starts;
-  for (size_t frame = 0; frame < truth.regions.size(); frame += every) {
-    if (!truth.is_absent(frame)) starts.push_back(frame);
+  for (const size_t frame : truth.labelled_frames()) {
+    const bool is_due = truth.keys.empty()
+                            ? frame % every == 0
+                            : starts.empty() || frame / every > starts.back() / every;
+    if (is_due && !truth.is_absent(frame)) starts.push_back(frame);
   }
   return starts;
 }

@@ -20,7 +20,7 @@ struct Starts {
 // A row for each frame, numbered as `faftrack track` numbers them.
 Truth read_trial_truth(const Sequence& sequence);
 
-// The multiples of `every` on which the target is seen.
+// The multiples of `every` on which the target is seen. With keys, the first from each multiple on.
 std::vector<size_t> start_frames(const Truth& truth, size_t every);
 
 }  // namespace faf::eval

@@ -114,11 +114,15 @@ std::string summary_json(const Scores& scores, bool with_overlaps) {
   return line_of(all, 1);
 }
 
-std::string clip_json(const std::string& name, const Clip& clip) {
-  Json json = {{"name", name}};
-  for (const fs::path& frame : clip.frames.paths) json["frames"].push_back(frame.string());
-  for (const io::Region& r : clip.truth.regions) json["boxes"].push_back({r.x, r.y, r.w, r.h});
-  json["hidden"] = clip.truth.hidden;
+std::string clip_json(const std::string& name, const Sequence& sequence, const Truth& truth,
+                      std::span<const fs::path> images) {
+  Json json = {{"name", name}, {"footage", sequence.images.string()}, {"frames", Json::array()}};
+  for (const fs::path& image : images) json["frames"].push_back(image.string());
+  const std::vector<size_t> numbers = truth.labelled_frames();
+  const Truth labelled = truth.on(numbers);
+  json["numbers"] = numbers;
+  for (const io::Region& r : labelled.regions) json["boxes"].push_back({r.x, r.y, r.w, r.h});
+  json["hidden"] = labelled.hidden;
   return line_of(json, -1);
 }
 

@@ -11,7 +11,8 @@ std::string summary_table(const Scores& scores);
 // An array with an object for each tracker, in the order given.
 std::string summary_json(const Scores& scores, bool with_overlaps = false);
 // One line of JSON with the frames' paths and their true boxes, for another tracker to run on.
-std::string clip_json(const std::string& name, const Clip& clip);
+std::string clip_json(const std::string& name, const Sequence& sequence, const Truth& truth,
+                      std::span<const fs::path> images);
 
 // The trackers, best first by this measure.
 std::vector<const TrackerScores*> ranked(const Scores& scores, const Measure& measure);

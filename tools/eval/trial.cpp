@@ -22,17 +22,35 @@ bool in_view(const io::Region& truth, const io::Frame& frame) {
                        {frame.pixels.width, frame.pixels.height}) > 0;
 }
 
-}  // namespace
-
-Trial run_trial(Clip clip, const io::FrameRange& range, RowFormat format, const track::Setup& setup,
-                const std::function<void()>& on_frame) {
-  Tracker tracker(setup.model, setup.options);
+std::unique_ptr<io::Frames> open_frames(Clip& clip, const io::FrameRange& range,
+                                        const Tracker& tracker) {
+  if (clip.video) return clip.video->open(range, tracker.threads());
   // The benchmarks' toolkits pass on each frame as it is, and some of GOT-10k's change size.
   clip.frames.may_change_size = true;
   // A row of truth for each frame shows that none is missing.
-  const io::Reading reading = {.range = range, .accept_damage = clip.truth.regions.size() > 1};
-  const auto frames = io::open_images(std::move(clip.frames), tracker, reading);
+  const bool whole = clip.truth.regions.size() > 1 && clip.truth.keys.empty();
+  return io::open_images(std::move(clip.frames), tracker, {.range = range, .accept_damage = whole});
+}
+
+void add_untracked(Trial& trial, size_t frames) {
+  for (size_t i = 0; i < frames; ++i) {
+    trial.rows += "NaN,NaN,NaN,NaN\n";
+    trial.statuses += faf::format("{}\n", to_string(Status::kLost));
+    trial.seconds += "0\n";
+  }
+}
+
+}  // namespace
+
+Trial run_trial(Clip clip, io::FrameRange range, RowFormat format, const track::Setup& setup,
+                const std::function<void()>& on_frame) {
+  Tracker tracker(setup.model, setup.options);
+  const std::vector<size_t>& keys = clip.truth.keys;
+  const bool between_keys = format == RowFormat::kBoxes && !keys.empty();
+  if (between_keys) range = {.first = keys.front(), .last = keys.back()};
+  const std::unique_ptr<io::Frames> frames = open_frames(clip, range, tracker);
   Trial trial;
+  if (between_keys) add_untracked(trial, keys.front());
   const auto follow = [&](const io::Frame& frame) -> Result {
     if (!tracker.targets().empty()) return tracker.track(frame.for_tracker, frames->meanwhile())[0];
     const Box box = clip.truth.regions[frame.number].box();
@@ -65,6 +83,7 @@ Trial run_trial(Clip clip, const io::FrameRange& range, RowFormat format, const 
         io::to_text(std::chrono::duration<float>(Clock::now() - before).count()) + '\n';
     on_frame();
   }
+  if (between_keys) add_untracked(trial, clip.truth.regions.size() - 1 - keys.back());
   return trial;
 }
 

@@ -19,7 +19,8 @@ struct Trial {
   std::string seconds;  // Decoding included.
 };
 
-Trial run_trial(Clip clip, const io::FrameRange& range, RowFormat format, const track::Setup& setup,
+// With keys, one pass goes from the first to the last, and the other frames get empty rows.
+Trial run_trial(Clip clip, io::FrameRange range, RowFormat format, const track::Setup& setup,
                 const std::function<void()>& on_frame);
 
 }  // namespace faf::eval

@@ -1,21 +1,11 @@
 #include "tools/eval/trial_scores.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "tools/eval/starts.h"
 
 namespace faf::eval {
 namespace {
-
-// The N of which all the run's starts are multiples. Beyond any sequence if they are all 0.
-size_t spacing(const Run& run) {
-  size_t every = 0;
-  for (const auto& [name, trials] : run.trials) {
-    for (const auto& [start, file] : trials) every = std::gcd(every, start);
-  }
-  return every == 0 ? SIZE_MAX : every;
-}
 
 std::map<size_t, fs::path> trials_of(const Run& run, const Sequence& sequence) {
   const auto found = run.trials.find(sequence.name);
@@ -34,21 +24,30 @@ Tally tally_trial(const fs::path& file, TrialRows trial, const Sequence& sequenc
     throw io::file_error(file, "it has {}, but {} has {}", describe(trial.frames),
                          sequence.truth.string(), counted(whole.regions.size(), "row"));
   }
-  Truth truth;
-  for (const size_t frame : trial.frames) {
-    truth.regions.push_back(whole.regions[frame]);
-    truth.hidden.push_back(whole.hidden[frame]);
-  }
-  return tally(std::move(trial.rows), truth, {}, {Protocol::kStarts});
+  if (!whole.is_labelled(trial.frames[0]))
+    throw io::file_error(file, "it starts on frame {}, which has no key in {}", trial.frames[0],
+                         sequence.truth.string());
+  return tally_labelled(std::move(trial), whole);
 }
 
 }  // namespace
+
+Tally tally_labelled(TrialRows trial, const Truth& truth) {
+  TrialRows kept;
+  for (size_t i = 0; i < trial.frames.size(); ++i) {
+    if (!truth.is_labelled(trial.frames[i])) continue;
+    kept.frames.push_back(trial.frames[i]);
+    kept.rows.push_back(std::move(trial.rows[i]));
+  }
+  return tally(std::move(kept.rows), truth.on(kept.frames), {}, {Protocol::kStarts});
+}
 
 std::optional<fs::path> missing_trial(const Sequence& sequence, const Truth& truth,
                                       std::span<const Run> runs) {
   std::set<size_t> starts;
   for (const Run& run : runs) {
-    for (const size_t start : start_frames(truth, spacing(run))) starts.insert(start);
+    const size_t every = run.spacing == 0 ? SIZE_MAX : run.spacing;
+    for (const size_t start : start_frames(truth, every)) starts.insert(start);
     for (const auto& [start, file] : trials_of(run, sequence)) starts.insert(start);
   }
   for (const Run& run : runs) {

@@ -6,6 +6,9 @@
 
 namespace faf::eval {
 
+// Scores the rows on labelled frames, of which the first is the start.
+Tally tally_labelled(TrialRows trial, const Truth& truth);
+
 // A file that a run lacks: of a start that another run has, or that its own spacing calls for.
 std::optional<fs::path> missing_trial(const Sequence& sequence, const Truth& truth,
                                       std::span<const Run> runs);

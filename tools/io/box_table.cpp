@@ -90,7 +90,7 @@ size_t BoxTable::origin(size_t frames) const {
   return consecutive && (frames == 0 ? first == 1 : frames == rows.size()) ? first : 0;
 }
 
-std::vector<BoxRow> BoxTable::each_frame(size_t frames) const {
+std::vector<BoxRow> BoxTable::each_frame(size_t frames, size_t start) const {
   std::vector<BoxRow> all;
   const BoxRow lost = {0, kAbsent};
   const size_t first = origin(rows.size());
@@ -98,6 +98,7 @@ std::vector<BoxRow> BoxTable::each_frame(size_t frames) const {
     const size_t frame = row.frame - first;
     if (omits_lost_frames && !all.empty() && frame < rows.size() + kMaxOmittedFrames)
       all.resize(frame, lost);
+    if (all.empty() && frame == start) all.resize(start, lost);
     if (frame != all.size()) {
       throw bad_input("it has frame {} but not frame {}, counting from 0; each frame needs a row",
                       frame, frame - 1);

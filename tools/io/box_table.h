@@ -34,8 +34,9 @@ struct BoxTable {
   // These take the input's length, or 0 if that is not known.
   // The number that the file gives to the input's first frame.
   size_t origin(size_t frames) const;
-  // A row for each frame. Throws std::invalid_argument if the numbers leave one out.
-  std::vector<BoxRow> each_frame(size_t frames = 0) const;
+  // A row for each frame. Throws std::invalid_argument if the numbers leave one out, unless it
+  // is before the frame on which the target is known to `start`.
+  std::vector<BoxRow> each_frame(size_t frames = 0, size_t start = 0) const;
 
   std::string target, label;  // As the file spells them, or empty.
   std::vector<BoxRow> rows;   // By rising frames.
