@@ -1,8 +1,9 @@
-// A name on each line: the settings of a config file, the files of a folder, or a shard.
+// A name on each line: the settings of a config file, the files of a folder, a shard or a time.
 #include <algorithm>
 
 #include "faf/parameters.h"
 #include "tests/fuzz/target.h"
+#include "tools/io/clock_time.h"
 #include "tools/io/config.h"
 #include "tools/io/fields.h"
 #include "tools/io/frame_order.h"
@@ -18,7 +19,8 @@ std::vector<std::string> seeds() {
           "t_1.25.png\nt_1.50.png\nt_10.00.png\n",
           "0.jpg\n0.25.jpg\n0.5.jpg\n",
           "a1_8.png\na1_9.png\na1_11.png\n",
-          "3/8"};
+          "3/8",
+          "1:00:02.5"};
 }
 
 bool run_config(std::span<const io::Line> lines) {
@@ -63,11 +65,17 @@ bool run_shard(const std::string& text) {
   return shard.has_value();
 }
 
+bool run_time(const std::string& text) {
+  const std::optional<double> seconds = io::parse_clock_time(text);
+  require(!seconds || *seconds >= 0, "a time is not negative");
+  return seconds.has_value();
+}
+
 bool run(const std::string& input) {
   const auto lines = attempt([&] { return io::split_lines(input); });
   if (!lines) return false;
   const bool config = run_config(*lines);
-  return run_frame_order(*lines) || run_shard(input) || config;
+  return run_frame_order(*lines) || run_shard(input) || run_time(input) || config;
 }
 
 const bool kAdded = add_target("names", {seeds, run});

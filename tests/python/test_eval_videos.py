@@ -8,7 +8,7 @@ from PIL import Image
 from pytest import approx
 
 from made_up import QUICK, box_at, evaluate, score, truth, write, write_frames, write_rows
-from support import FAFTRACK, ffmpeg, parse_boxes, refusal, run
+from support import FAFTRACK, ffmpeg, parse_boxes, run
 
 FRAMES = 12
 HEADER = ["frame", "target", "x", "y", "w", "h"]
@@ -104,4 +104,5 @@ def test_describe_unpacks_the_labelled_frames(data, tmp_path):
 def test_labels_that_may_not_be_the_videos_are_refused(data, tmp_path, files, cause):
     for name, rows in files.items():
         write_rows(data / name, rows)
-    assert cause in refusal(FAFTRACK, "eval", data, "--describe")
+    done = evaluate(data, tmp_path / "out", check=False)
+    assert done.returncode == 1 and cause in done.stderr

@@ -1,6 +1,7 @@
 #include "tools/cli/job_flags.h"
 
 #include "tools/cli/decimal.h"
+#include "tools/io/clock_time.h"
 #include "tools/io/fields.h"
 #include "tools/io/wording.h"
 #include "tools/track/results.h"
@@ -10,17 +11,8 @@ namespace {
 
 // From M:S or H:M:S. A bare "2.0" is no time, as a script may mean frame 2 by it.
 double parse_time(const std::string& flag, const std::string& text) {
-  const std::vector<std::string> parts = CLI::detail::split(text, ':');
-  double seconds = 0;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const char* const allowed = i + 1 == parts.size() ? "0123456789." : "0123456789";
-    const std::optional<double> part = io::parse_number(parts[i]);
-    if (!part || parts[i].find_first_not_of(allowed) != std::string::npos || text.ends_with(':') ||
-        parts.size() > 3 || (i > 0 && *part >= 60))
-      throw io::bad_input("{}: {} is not a time such as 0:02.5", flag, io::excerpt(text));
-    seconds = 60 * seconds + *part;
-  }
-  return seconds;
+  if (const std::optional<double> seconds = io::parse_clock_time(text)) return *seconds;
+  throw io::bad_input("{}: {} is not a time such as 0:02.5", flag, io::excerpt(text));
 }
 
 void add_bound(CLI::App& command, const std::string& flag, std::optional<size_t>& frame,

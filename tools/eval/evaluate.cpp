@@ -118,11 +118,12 @@ std::vector<fs::path> Evaluation::outputs_of(const Job& job) const {
   return outputs;
 }
 
-// With resets, all of the truth steers the tracker. Otherwise check_start covers it.
+// With resets or keys, all of the truth steers the tracker. Otherwise check_start covers it.
 jobs::Origin Evaluation::origin_of(const Job& job) const {
   jobs::Origin origin = {footage_[job.sequence]};
-  const fs::path& truth = dataset_.sequences[job.sequence].truth;
-  if (has_resets() && fs::is_regular_file(truth)) origin.recipe = io::read_file(truth);
+  const Sequence& sequence = dataset_.sequences[job.sequence];
+  const bool steers = has_resets() || (sequence.target && !has_starts());
+  if (steers && fs::is_regular_file(sequence.truth)) origin.recipe = io::read_file(sequence.truth);
   return origin;
 }
 
