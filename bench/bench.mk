@@ -1,6 +1,6 @@
 # make bench BENCH_FLAGS=--benchmark_filter=conv     times some of the kernels
 # make bench-process                                 times the whole command, with its memory
-# make bench-video                                   times video input, and a stream of 100,000 frames
+# make bench-video                                   times video input, --live, and a stream of 100,000 frames
 # make bench-peers SEQUENCES=otb NANOTRACK=folder    compares with other engines and trackers
 # make bench-absence SEQUENCES=otb NANOTRACK=folder  hides the target, and sees who notices
 # make bench-keys SEQUENCES=otb                      fills between key frames, and scores that

@@ -1,11 +1,14 @@
-"""Times video input beside decoding alone and tracking alone, and then a long stream."""
+"""Times video input: beside decoding and tracking alone, from a late frame, live, and for long."""
 
 import argparse
+import json
 import os
 import re
+import socket
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -20,6 +23,8 @@ VIDEOS = ((360, 1), (720, 4), (1080, 5), (1080, 16), (2160, 48))
 FRAMES = 300
 ROUNDS = 3
 STREAMED_FRAMES = 100_000
+LIVE_RATE = 60
+LIVE_TARGETS = 16  # Too many for that rate.
 
 
 def encode(demo: Path, video: Path, height: int, megabits: int) -> list[float]:
@@ -76,13 +81,70 @@ def compare(build: Path, video: Path, height: int, box: list[float]) -> str:
     return f"{decode:.2f} | {track:.2f} | {whole:.2f} | {whole / max(decode, track):.2f}"
 
 
-def resident_megabytes(process: int | str) -> float:
+def late_start(build: Path, video: Path, box: list[float]) -> None:
+    """In ten minutes of video, on the last frame before a key frame, which takes longest."""
+    long = video.with_name("long.mp4")
+    subprocess.run([*FFMPEG, "-stream_loop", "59", "-i", video, "-c", "copy", long], check=True)
+    print("\n| --first | To its row, s |\n|--:|--:|")
+    for first in (0, 59 * FRAMES + 249):
+        started = time.perf_counter()
+        flags = [f"--first={first}", f"--last={first}"]
+        subprocess.run([*track_command(build, long, box), *flags], capture_output=True, check=True)
+        print(f"| {first:,} | {time.perf_counter() - started:.2f} |", flush=True)
+
+
+def camera_frames(video: Path) -> list[bytes]:
+    """As a camera sends them: MPEG-TS, and none out of order."""
+    stream = video.with_suffix(".ts")
+    flags = ["-preset", "veryfast", "-tune", "zerolatency"]
+    subprocess.run([*FFMPEG, "-r", str(LIVE_RATE), "-i", video, *flags, stream], check=True)
+    probe = ["ffprobe", "-v", "error", "-show_entries", "packet=pos", "-of", "json", str(stream)]
+    starts = [
+        int(packet["pos"]) for packet in json.loads(subprocess.check_output(probe))["packets"]
+    ]
+    data = stream.read_bytes()
+    return [data[a:b] for a, b in zip([0, *starts[1:]], [*starts[1:], len(data)], strict=True)]
+
+
+def live(build: Path, video: Path, box: list[float]) -> None:
+    """The lag runs from a frame's sending to its rows."""
+    frames = camera_frames(video)
+    sent: list[float] = []
+
+    def serve() -> None:
+        with server.accept()[0] as client:
+            start = time.perf_counter()
+            for frame in frames:
+                time.sleep(max(start + len(sent) / LIVE_RATE - time.perf_counter(), 0))
+                sent.append(time.perf_counter())
+                client.sendall(frame)
+
+    print("\n| --live, targets | First row, s | A row every, ms | Median lag, ms | Longest, ms |")
+    print("|--:|--:|--:|--:|--:|")
+    for targets in (1, LIVE_TARGETS):
+        sent.clear()
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            threading.Thread(target=serve).start()
+            command = track_command(build, f"tcp://127.0.0.1:{server.getsockname()[1]}", box)
+            flags = ["--live", "--threads=1", "--format=jsonl", f"--last={FRAMES - 3}"]
+            command += [*command[-1:] * (targets - 1), *flags]
+            started = time.perf_counter()
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as tracker:
+                assert tracker.stdout is not None
+                came = {json.loads(row)["frame"]: time.perf_counter() for row in tracker.stdout}
+        first = came.pop(0) - started
+        lags = [1000 * (moment - sent[frame]) for frame, moment in came.items()]
+        each = 1000 * np.median(np.diff([*came.values()]))
+        print(f"| {targets} | {first:.2f} | {each:.0f} | {np.median(lags):.0f} | {max(lags):.0f} |")
+
+
+def resident_megabytes(process: int) -> float:
     pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def soak(build: Path, video: Path, box: list[float]) -> None:
-    print("\n| Frames so far | ms a frame | faftrack, MB | ffmpeg, MB |\n|--:|--:|--:|--:|")
+    print("\n| Frames so far | ms a frame | Memory, MB |\n|--:|--:|--:|")
     source = [*FFMPEG, "-stream_loop", "-1", "-i", str(video), "-c", "copy", "-f", "mpegts", "-"]
     with (
         subprocess.Popen(source, stdout=subprocess.PIPE) as camera,
@@ -97,9 +159,8 @@ def soak(build: Path, video: Path, box: list[float]) -> None:
             if not all(tracker.stdout.readline() for _ in range(stretch)):
                 raise RuntimeError("the stream ended early")
             each = 1000 * (time.perf_counter() - started) / stretch
-            decoder = Path(f"/proc/{tracker.pid}/task/{tracker.pid}/children").read_text().strip()
-            memory = f"{resident_megabytes(tracker.pid):.1f} | {resident_megabytes(decoder):.1f}"
-            print(f"| {done:,} | {each:.2f} | {memory} |", flush=True)
+            memory = resident_megabytes(tracker.pid)
+            print(f"| {done:,} | {each:.2f} | {memory:.1f} |", flush=True)
         tracker.kill()
         camera.kill()
 
@@ -120,6 +181,8 @@ def main() -> None:
                 flush=True,
             )
             clips.append((video, box))
+        late_start(build, *clips[2])
+        live(build, *clips[0])
         soak(build, *clips[0])
 
 

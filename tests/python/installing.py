@@ -2,8 +2,9 @@
 
 import os
 import re
+from pathlib import Path
 
-from support import BUILD_NAME, excerpt, overlaps, parse_boxes, run, truth_of
+from support import BUILD_NAME, TRUTH, encode, excerpt, overlaps, parse_boxes, run, truth_of
 
 # A user's shell, in which nothing leads to the checkout.
 _OURS = ("BUILD", "LD_LIBRARY_PATH", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "PYTHONPATH", "VENV")
@@ -22,5 +23,9 @@ def loaded_by(program):
 def check_command(faftrack, rendered, folder):
     """The main job, with the default model and with no other program within reach."""
     clip = excerpt(rendered, folder / "clip", 5)
-    rows = run(faftrack, "track", clip, cwd=folder, env={"PATH": "/none", "HOME": str(folder)})
-    assert overlaps(parse_boxes(rows.stdout), truth_of(clip)).min() > 0.7
+    alone = {"PATH": "/none", "HOME": str(folder), "LD_DEBUG": "files"}
+    for frames in (clip, encode(clip, folder / "clip.mp4")):
+        rows = run(faftrack, "track", frames, "--truth", clip / TRUTH, cwd=folder, env=alone)
+        assert overlaps(parse_boxes(rows.stdout), truth_of(clip)).min() > 0.7
+    (plugin,) = re.findall(r"calling init: (.*libfaftrack-video.so)", rows.stderr)
+    assert Path(plugin).resolve().is_relative_to(faftrack.parents[1])

@@ -156,7 +156,6 @@ def broadcast(rendered, tmp_path_factory):
     return encode(rendered, tmp_path_factory.mktemp("broadcast") / "clip.ts", *flags)
 
 
-
 @pytest.mark.parametrize("container", ["mp4", "mkv", "avi"])
 @pytest.mark.parametrize("harm", ["cut", "overwritten"])
 def test_damage_is_named_and_the_rows_are_kept(broadcast, tmp_path, container, harm):

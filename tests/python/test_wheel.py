@@ -65,6 +65,13 @@ def test_the_command_is_native_and_every_library_is_carried(venv):
     assert licences >= {"Apache-2.0", "libhwy", "libjpeg", "libminizip", "libstb", "nanobind"}
 
 
+def test_no_part_of_ffmpeg_is_carried(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = [Path(name).name for name in archive.namelist()]
+    assert "libfaftrack-video.so" in names
+    assert not [name for name in names if name.startswith(("libav", "libsw", "libx264"))]
+
+
 def test_the_command_runs_from_pips_target_folder(wheel, tmp_path):
     run(*PIP, "install", "--no-deps", "--no-compile", "--target", tmp_path, wheel, env=OUTSIDE)
     assert "model:" in run(tmp_path / "bin/faftrack", "info", env={}).stdout

@@ -74,11 +74,17 @@ bool VideoDecoder::advance() {
 bool VideoDecoder::advance_live() {
   std::string cause = "it ended";
   try {
-    for (bool whole = true; reader_->advance();) {
+    const auto [earlier_number, earlier_time] = std::pair(number_, time_);
+    for (bool whole = true, spoilt = false; reader_->advance();) {
       ++number_;
       arrival_ = Clock::now();
       time_ = reader_->time().value_or(0);
       whole = !reader_->take_damage() && (whole || reader_->is_key_frame());
+      spoilt |= !whole;
+      // Whole frames may have been lost, which only the timestamps show.
+      if (const double lapse = (time_ - earlier_time) * description_.frames_per_second;
+          spoilt && lapse > 0)
+        number_ = std::max<size_t>(number_, earlier_number + std::llround(lapse));
       if (whole || source_.accept_damage) return true;
     }
     if (!is_endless()) return false;

@@ -8,6 +8,7 @@
 #include "tools/io/text.h"
 #include "tools/io/video_frames.h"
 #include "tools/track/folder_preview.h"
+#include "tools/track/preview.h"
 
 namespace faf::track {
 namespace {

@@ -4,6 +4,7 @@
 
 extern "C" {
 #include <libavdevice/version.h>
+#include <libavutil/opt.h>
 }
 
 #include <algorithm>
@@ -170,10 +171,12 @@ void Demuxer::choose_streams() {
   }
 }
 
+// The demuxers of bare streams and of images take the rate as an option.
 bool Demuxer::has_timestamps() const {
-  const std::string_view name = format_->iformat->name;
-  return (format_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0 && !name.ends_with("_pipe") &&
-         !name.starts_with("image2");
+  const AVInputFormat& kind = *format_->iformat;
+  const bool takes_rate = kind.priv_class != nullptr &&
+                          av_opt_find(format_->priv_data, "framerate", nullptr, 0, 0) != nullptr;
+  return source_.kind == Kind::kCamera || (!takes_rate && (kind.flags & AVFMT_NOTIMESTAMPS) == 0);
 }
 
 Owned<AVPacket> Demuxer::read_any() {

@@ -45,6 +45,7 @@ std::optional<Index> index_packets(Source source, int64_t first, size_t frame, d
   Index index;
   std::vector<int64_t>& stamps = index.stamps;
   std::vector<int64_t> key_stamps;
+  bool left_out = false;
   int64_t latest_dts = AV_NOPTS_VALUE;
   for (int beyond = 0; beyond < kMostReordering;) {
     const Owned<AVPacket> packet = demuxer.read();
@@ -53,7 +54,11 @@ std::optional<Index> index_packets(Source source, int64_t first, size_t frame, d
     const bool set_back = packet->dts != AV_NOPTS_VALUE && packet->dts < latest_dts;
     if (packet->pts == AV_NOPTS_VALUE || set_back || packet->size < fewest_bytes) return {};
     latest_dts = std::max(latest_dts, packet->dts);
-    if (packet->pts < first || (packet->flags & AV_PKT_FLAG_DISCARD) != 0) continue;
+    if ((packet->flags & AV_PKT_FLAG_DISCARD) != 0) continue;
+    // Frames before the first do not decode. But stamps that only count packets say nothing of
+    // that.
+    left_out |= packet->pts < first;
+    if (packet->pts < first) continue;
     stamps.push_back(packet->pts);
     if (packet->pts > first && (packet->flags & AV_PKT_FLAG_KEY) != 0)
       key_stamps.push_back(packet->pts);
@@ -63,7 +68,8 @@ std::optional<Index> index_packets(Source source, int64_t first, size_t frame, d
   index.reordered = !std::ranges::is_sorted(stamps);
   std::ranges::sort(stamps);
   std::ranges::sort(key_stamps);
-  if (damage.take() || stamps.empty() || stamps[0] != first ||
+  const bool may_only_count = stream.codecpar->video_delay > 0 && !index.reordered;
+  if (damage.take() || (left_out && may_only_count) || stamps.empty() || stamps[0] != first ||
       std::ranges::adjacent_find(stamps) != stamps.end())
     return std::nullopt;
   index.frames = stamps.size();
