@@ -237,7 +237,20 @@ def test_a_data_set_replaces_only_an_earlier_one(keyed, tmp_path):
     (out / "annotations/instances_train.json").write_text("{}")
     assert "did not write" in refusal(*command)
     assert "writes a folder" in refusal(*command[:-2])
-    assert not [*tmp_path.glob("*.partial")]
+    assert not [*tmp_path.rglob("*.partial")]
+
+
+def test_a_failed_run_leaves_the_earlier_data_set_and_a_readable_draft(keyed, tmp_path):
+    out = tmp_path / "data"
+    command = (FAFTRACK, "track", keyed[0], LIGHT, "--format=coco", "--out", out)
+    run(*command, "--last=0")
+    (keyed[0] / "img/4.jpg").write_bytes(b"damaged")
+    assert "data.partial" in refusal(*command)
+    for folder, frames in ((out, 1), (out / "data.partial", 3)):
+        coco = json.loads((folder / "annotations/instances_train.json").read_text())
+        assert len(coco["images"]) == len([*folder.glob("images/train/*")]) == frames
+    run(*command, "--last=1")
+    assert sorted(path.name for path in out.iterdir()) == ["annotations", "images"]
 
 
 def pictures(folder):

@@ -78,6 +78,7 @@ void FrameWindow::open(size_t first) {
   latest_ = nullptr;
   reader_.reset();
   job_.reading.range = {first};
+  job_.render.clear();  // No sound is wanted.
   track::Input input(job_, job_.reading, threads_, false);
   job_.listing = input.folder();
   reader_ = input.take_frames();

@@ -14,6 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Inside the folder, which may be a mount point or the working directory.
+constexpr const char* kDraft = "data.partial";
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  return {fs::directory_iterator(folder), {}};
+}
+
 // Without links, and without a slash at its end.
 fs::path real(const fs::path& path) {
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path));
@@ -32,6 +39,7 @@ void check_own(const fs::path& folder, bool is_draft) {
   const bool marked = is_draft || has_data_set_mark(folder);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path name = entry.path().lexically_relative(folder);
+    if (*name.begin() == kDraft && !is_draft) continue;
     if (!marked || entry.is_symlink() || !is_part_of_data_set(name)) {
       throw io::file_error(folder,
                            "it holds {}, which faftrack did not write; choose another folder",
@@ -54,7 +62,7 @@ DataSet::DataSet(std::string_view format, const fs::path& folder, Labels labels)
     throw io::bad_input(
         "--format {} writes a folder with the frames in it; name one, as in --out data/", format);
   folder_ = real(folder);
-  draft_ = folder_.string() + ".partial";
+  draft_ = folder_ / kDraft;
   const std::set<std::string> names(labels_.begin(), labels_.end());
   classes_.assign(names.begin(), names.end());
   if (classes_.empty()) classes_ = {kDefaultLabel};
@@ -64,26 +72,22 @@ DataSet::~DataSet() = default;
 
 void DataSet::protect(const Sources& sources, std::vector<fs::path> others) const {
   others.insert(others.end(), sources.files.begin(), sources.files.end());
-  for (const fs::path& folder : {folder_, draft_}) {
-    for (const fs::path& path : others) {
-      std::error_code unreachable;
-      if (!path.empty() && lies_in(fs::weakly_canonical(fs::absolute(path), unreachable), folder))
-        throw io::file_error(path, "it lies in the data set's folder; choose another --out");
-    }
-    check_own(folder, folder == draft_);
+  for (const fs::path& path : others) {
+    std::error_code unreachable;
+    if (!path.empty() && lies_in(fs::weakly_canonical(fs::absolute(path), unreachable), folder_))
+      throw io::file_error(path, "it lies in the data set's folder; choose another --out");
   }
+  check_own(folder_, false);
+  check_own(draft_, true);
 }
 
 void DataSet::start() {
-  io::make_folder(draft_, folder_);
-  lock_ = io::Descriptor(open(draft_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (lock_.get() < 0) throw io::system_file_error(draft_);
+  io::make_folder(folder_, folder_);
+  lock_ = io::Descriptor(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (lock_.get() < 0) throw io::system_file_error(folder_);
   io::lock_output(lock_, folder_);
-  for (const fs::path& abandoned : std::vector<fs::path>(fs::directory_iterator(draft_), {}))
-    fs::remove_all(abandoned);
-  // What was private stays so.
-  if (fs::exists(folder_))
-    fs::permissions(draft_, fs::status(folder_).permissions() | fs::perms::owner_all);
+  fs::remove_all(draft_);
+  io::make_folder(draft_, folder_);
   annotations_ = (format_ == "yolo" ? yolo_annotations : coco_annotations)(draft_, classes_);
 }
 
@@ -113,8 +117,11 @@ void DataSet::end() {
 
 void DataSet::finish() {
   check_own(folder_, false);
-  fs::remove_all(folder_);
-  fs::rename(draft_, folder_);
+  for (const fs::path& earlier : entries_of(folder_)) {
+    if (earlier != draft_) fs::remove_all(earlier);
+  }
+  for (const fs::path& part : entries_of(draft_)) fs::rename(part, folder_ / part.filename());
+  fs::remove(draft_);
   annotations_.reset();
 }
 

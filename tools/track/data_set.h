@@ -1,5 +1,5 @@
-// A folder of frames and their boxes, to train a detector on. Like any output, it is NAME.partial
-// until it is complete.
+// A folder of frames and their boxes, to train a detector on. Like any output, it replaces an
+// earlier one only when it is complete.
 #pragma once
 
 #include <memory>
