@@ -11,9 +11,11 @@ namespace {
 // No score is taken for certain, either way. Nor is an arrival on the very key.
 constexpr float kScoreMargin = 0.05F;
 constexpr float kLeastMiss = 0.1F;
-// Directions that do not overlap leave this much confidence, which is just too little.
+// Directions that do not overlap leave this much confidence, which is always too little.
 constexpr float kConfidenceAlone = 0.3F;
-constexpr float kLeastConfidence = 1.0F / 3;
+constexpr float kLeastConfidence = 0.4F;
+// Doubts that are no further apart than this are one stretch to whoever reviews them.
+constexpr size_t kShortestTrust = 5;
 
 float overlap(const Box& a, const Box& b) {
   return ops::overlap({a.x, a.y, a.w, a.h}, {b.x, b.y, b.w, b.h});
@@ -36,6 +38,12 @@ Box carried(const Box& box, const Box& from, const Box& to) {
   const ops::Vec2 shift = centre(to) - centre(from);
   return around(centre(box) + ops::Vec2{shift.x * box.w / to.w, shift.y * box.h / to.h},
                 box.w * to.w / from.w, box.h * to.h / from.h);
+}
+
+// 1 for equal boxes, and more the further they are apart. Between two objects there is none, and
+// even a small share of a far one would pull the box off its own.
+float decisiveness(const Box& a, const Box& b) {
+  return 2 - overlap(a, b) + ops::length(centre(a) - centre(b)) / std::sqrt(a.w * a.h + b.w * b.h);
 }
 
 // One direction, in the order in which it was tracked, and seen from the key at its end.
@@ -86,6 +94,17 @@ void bridge_losses(Filled& results) {
   }
 }
 
+void merge_doubts(Filled& results) {
+  size_t latest = 0;  // A key is never in doubt, so this stands for none.
+  for (size_t next = 1; next < results.size(); ++next) {
+    if (results[next].status == Status::kTracked) continue;
+    if (latest > 0 && next - latest <= kShortestTrust) {
+      for (size_t i = latest + 1; i < next; ++i) results[i].status = Status::kUncertain;
+    }
+    latest = next;
+  }
+}
+
 }  // namespace
 
 Filled join(const Filled& forwards, const Filled& backwards) {
@@ -96,8 +115,8 @@ Filled join(const Filled& forwards, const Filled& backwards) {
   Filled joined = {forwards.front()};
   for (size_t i = 1; i < length; ++i) {
     const float agreement = overlap(forwards[i].box, backwards[i].box);
-    // Between two objects there is none, so boxes that are apart are chosen more than mixed.
-    const float share = 1 / (1 + std::pow(there.trust(i) / back.trust(length - i), 2 - agreement));
+    const float share = 1 / (1 + std::pow(there.trust(i) / back.trust(length - i),
+                                          decisiveness(forwards[i].box, backwards[i].box)));
     Result result = share < 0.5F ? forwards[i] : backwards[i];
     result.box = mix(there.box(i), back.box(length - i), share);
     result.score = std::lerp(forwards[i].score, backwards[i].score, share);
@@ -111,6 +130,7 @@ Filled join(const Filled& forwards, const Filled& backwards) {
   }
   joined.push_back(backwards.back());
   bridge_losses(joined);
+  merge_doubts(joined);
   joined.pop_back();
   return joined;
 }
