@@ -172,7 +172,7 @@ def test_live_drops_what_a_loss_has_spoilt(clip):
 def test_silence_ends_a_run_with_a_message(abandoned):
     (rows, stalled), (_, mute), (_, gone) = (run.communicate(timeout=60) for run in abandoned)
     assert [run.returncode for run in abandoned] == [1, 1, 1]
-    assert "it sent no video for 20 s" in stalled
-    assert "it sent no video for 20 s" in mute
-    assert "lost after frame 99, and did not return in 20 s" in gone
+    assert "it sent no video for 15 s" in stalled
+    assert "it sent no video for 15 s" in mute
+    assert "lost after frame 99, and did not return in 15 s" in gone
     assert len(numbers_in(rows)) >= FRAMES - 2

@@ -65,11 +65,10 @@ def test_stamps_that_are_not_in_the_order_shown(tmp_path):
 def test_a_late_start_does_not_decode_what_comes_before(tmp_path, name):
     path = pattern(tmp_path / name, *KINDS[name][1:], "-crf", "5", frames=120)
     expected = rows_of(path, *QUICK, "--first=110")
-    packets = ("ffprobe", "-v", "error", "-show_entries", "packet=pos", "-of", "default=nw=1:nk=1")
-    at, data = int(run(*packets, path).stdout.split()[60]) + 80, path.read_bytes()
-    path.write_bytes(data[:at] + np.random.default_rng(1).bytes(3000) + data[at + 3000 :])
-    assert "damaged" in refusal(FAFTRACK, "track", path, *QUICK)
-    assert rows_of(path, *QUICK, "--first=110") == expected
+    noisy = path.with_stem("noisy")
+    ffmpeg("-i", path, "-c", "copy", "-bsf:v", r"noise=amount=29*between(n\,61\,64)", noisy)
+    assert "damaged" in refusal(FAFTRACK, "track", noisy, *QUICK)
+    assert rows_of(noisy, *QUICK, "--first=110") == expected
 
 
 def test_times_choose_frames_in_a_file_and_a_pipe(video):

@@ -11,9 +11,9 @@
 namespace faf::io {
 namespace {
 
-constexpr int kSilenceSeconds = 20;
+constexpr int kSilenceSeconds = 15;
 // Of each connection, so that a live input has time for more.
-constexpr int kLiveSilenceSeconds = 8;
+constexpr int kLiveSilenceSeconds = 7;
 constexpr std::chrono::milliseconds kPauseBeforeReconnecting(200);
 // A seek empties the decoder, and so costs about as much as these.
 constexpr size_t kFramesWorthSeeking = 8;
