@@ -2,7 +2,9 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 from support import BUILD_NAME, TRUTH, encode, excerpt, overlaps, parse_boxes, run, truth_of
 
@@ -29,3 +31,10 @@ def check_command(faftrack, rendered, folder):
         assert overlaps(parse_boxes(rows.stdout), truth_of(clip)).min() > 0.7
     (plugin,) = re.findall(r"calling init: (.*libfaftrack-video.so)", rows.stderr)
     assert Path(plugin).resolve().is_relative_to(faftrack.parents[1])
+    page = [faftrack, "ui", clip, "--model=histogram"]
+    with subprocess.Popen(page, stdout=subprocess.PIPE, text=True, env={}) as server:
+        try:
+            address = server.stdout.readline().strip()
+            assert b"<title>faftrack" in build_opener(ProxyHandler({})).open(address).read()
+        finally:
+            server.terminate()

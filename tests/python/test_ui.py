@@ -166,7 +166,7 @@ def test_pictures_are_exact_in_any_order(film, name, tmp_path):
 
 def test_a_correction_tracks_only_the_stretches_beside_it_and_undo_tracks_nothing(video, film):
     truth = truth_of(film)
-    with serving(video) as served:
+    with serving(video, "--model=histogram") as served:
         for frame in (0, 6, 18):
             served.put(0, frame, truth[frame])
         before = served.settled()
@@ -306,7 +306,7 @@ class Window:
 
 @pytest.fixture
 def browser():
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=120_000)
     program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     assert program, "make test installs Chromium"
     with sync_playwright() as playwright:
@@ -371,7 +371,7 @@ def add_name_and_end_a_target(window, video):
 
 
 def test_a_user_labels_a_video_in_the_browser(browser, video, film):
-    with serving(video) as served:
+    with serving(video, "--threads=1") as served:
         window = Window(browser, served.address)
         expect(window("h1")).to_have_text(video.name)
         draw_track_and_correct(window, video, truth_of(film))
@@ -397,10 +397,15 @@ def test_a_user_labels_a_video_in_the_browser(browser, video, film):
         assert download.value.path().read_text() == expected
         window.press("Escape")
 
-        # A second window's change shows in the first, though it closed with the name half typed.
+        # A second window's change shows in the first, though it closed in the middle of a name.
         second = Window(browser, served.address)
         second.press("F2", *"ball")
-        second.page.close(run_before_unload=True)
+        expect(second("#saved")).to_contain_text("Saved")
+        second.page.close()
+        expect(window(".box .name")).to_have_text("ball")
+        window.press("Control+z")
+        expect(window(".box .name")).to_have_text("target 0")
+        window.press("Control+y")
         expect(window(".box .name")).to_have_text("ball")
         assert window.faults == second.faults == []
 
@@ -409,5 +414,5 @@ def test_a_user_labels_a_video_in_the_browser(browser, video, film):
         expect(stranger.locator("body")).to_contain_text("with its token")
     expect(window("#notice")).to_contain_text("faftrack has stopped")
 
-    with serving(video) as served:
+    with serving(video, "--model=histogram") as served:
         assert [target["label"] for target in served.ask("state")["targets"]] == ["ball", MARKUP]

@@ -41,6 +41,8 @@ io::Descriptor lock_folder_of(const fs::path& file) {
   return folder;
 }
 
+bool only_renames(const Edit& edit) { return edit.put.empty() && edit.erase.empty(); }
+
 // Returns the edit that takes it back.
 Edit perform(const Edit& edit, keys::Keys& keys) {
   const int number = edit.target.value_or(keys.empty() ? 0 : keys.rbegin()->first + 1);
@@ -81,7 +83,11 @@ void Document::reload_if_changed() {
 std::optional<Edit> Document::apply(const Edit& edit) {
   const io::Descriptor lock = lock_folder_of(file_);
   reload_if_changed();
-  undo_.push_back(save_with(edit));
+  Edit back = save_with(edit);
+  // A name comes letter by letter, and is undone whole.
+  const bool typing = !undo_.empty() && undo_.back().target == back.target &&
+                      only_renames(undo_.back()) && only_renames(back);
+  if (!typing) undo_.push_back(std::move(back));
   redo_.clear();
   return undo_.back();
 }

@@ -7,7 +7,7 @@
 # ccache cannot see the files that the assembler includes. The folder changes with their names.
 PAGE_FILES := $(wildcard tools/ui/page/*)
 $(BUILD)/obj/tools/ui/page_files.cpp.o: tools/ui/page $(PAGE_FILES)
-$(BUILD)/obj/tools/ui/page_files.cpp.o: private CCACHE :=
+$(BUILD)/obj/tools/ui/page_files.cpp.o: private override CCACHE :=
 $(BUILD)/obj/tools/ui/page_files.cpp.o: private EXTRA_FLAGS := -DFAF_PAGE_FILES='"$(notdir $(PAGE_FILES))"'
 $(LINT)/tools/ui/page_files.cpp.ok: private TIDY_INCLUDES = -DFAF_PAGE_FILES='""'
 

@@ -17,6 +17,7 @@ let state = await server.state();
 let boxes = null; // Of the frame on the screen.
 let selected = state.targets[0]?.number ?? null;
 let drawing = null; // "new" or "again", while the next drag draws wherever it starts.
+let visitedDoubt = null; // The frame on which a zoomed view goes to the box.
 let changes = Promise.resolve();
 let unsaved = 0;
 let noticeTimer;
@@ -32,7 +33,7 @@ const player = new Player(input, {
     stage.showPicture(picture);
     boxes = itsBoxes;
     const box = resultOf(selected)?.box;
-    if (box) stage.reveal(box);
+    if (box && (player.playing || boxes.frame === visitedDoubt)) stage.reveal(box);
     render();
     refreshBoxes().catch(complain);
   },
@@ -83,12 +84,12 @@ function clock(frame) {
 
 function hint() {
   const target = targetNumbered(drawnTarget());
+  const result = resultOf(target?.number);
+  if (result && !result.box) return `The tracking of ${nameOf(target)} has not reached this frame yet`;
   if (player.playing || player.shown === null) return "";
-  if (!target) return state.targets.length ? "Drag a box around the new target" : "Drag a box around the thing to follow";
-  const result = resultOf(target.number);
-  if (!result || drawing) return `Drag a box to put ${nameOf(target)} on this frame, or press N for a new target`;
-  if (result.status === "uncertain" || result.status === "lost") return "Drag a better box, or press K if this one is right, or O if the target is gone";
-  return "";
+  if (!target) return `Drag a box around ${state.targets.length ? "the new target" : "the thing to follow"}`;
+  if (["uncertain", "lost"].includes(result?.status)) return "Drag a better box, or press K if this one is right, or O if the target is gone";
+  return `Drag a box to ${result ? "correct" : "place"} ${nameOf(target)}, or press N for a new target`;
 }
 
 function marks() {
@@ -245,6 +246,7 @@ function goToDoubt(way) {
   const doubt = here >= 0 ? doubts.at((here + way) % doubts.length) : (beyond(doubts, way) ?? doubts.at(way > 0 ? 0 : -1));
   if (!doubt) return notify(state.framesLeft ? "No doubtful frames so far" : "No doubtful frames");
   select(doubt.number);
+  visitedDoubt = doubt.frame;
   player.seek(doubt.frame);
 }
 

@@ -36,8 +36,6 @@ export class Timeline {
     this.#ruler.addEventListener("pointerdown", (event) => this.#scrub(event, []));
     find("#timeline").addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     new ResizeObserver(() => this.#look(this.#first, this.#span)).observe(this.#ruler);
-    // A closing tab saves the name that is being typed.
-    addEventListener("pagehide", () => this.#lanes.forEach((lane) => lane.name === document.activeElement && this.#saveName(lane)));
   }
 
   showTargets(targets) {
@@ -74,10 +72,6 @@ export class Timeline {
     this.#lanes.get(target).name.select();
   }
 
-  #saveName({ name, target }) {
-    if (name.value.trim() !== target.label) this.#page.rename(target.number, name.value.trim());
-  }
-
   #newLane(number) {
     const row = fromTemplate("lane");
     const lane = { row, name: find("input", row), canvas: find("canvas", row) };
@@ -86,10 +80,8 @@ export class Timeline {
     row.addEventListener("pointerdown", () => this.#page.select(number));
     lane.canvas.addEventListener("pointerdown", (event) => this.#scrub(event, lane.target.keys));
     find("button", row).addEventListener("click", () => this.#page.remove(number));
-    lane.name.addEventListener("change", () => this.#saveName(lane));
-    lane.name.addEventListener("keydown", ({ key, isComposing }) => {
-      if (key === "Escape" && !isComposing) lane.name.value = lane.target.label;
-    });
+    // Each letter is saved, as a closing tab cannot be relied on to send anything.
+    lane.name.addEventListener("input", () => this.#page.rename(number, lane.name.value.trim()));
     return lane;
   }
 
