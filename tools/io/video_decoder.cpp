@@ -122,7 +122,9 @@ void VideoDecoder::reconnect(std::string cause) {
 
 void VideoDecoder::go_to(size_t frame, const video::Index& index) {
   const size_t key = index.key_for(frame);
-  if (adrift_ || frame < number_ || key > number_ + kFramesWorthSeeking) {
+  // Even from the key frame itself a seek is faster, as it skips frames that no other refers to.
+  const bool worth_seeking = key > 0 && key >= number_ && frame > number_ + kFramesWorthSeeking;
+  if (adrift_ || frame < number_ || worth_seeking) {
     adrift_ = true;
     const bool found = key > 0 && reader_->seek(index, frame);
     if (!found) open();
