@@ -109,8 +109,9 @@ def random_net(architecture):
             layer.bias.uniform_(-0.2, 0.3)
             layer.running_mean.uniform_(-0.2, 0.2)
             layer.running_var.uniform_(0.5, 1.5)
-    for gains in (net.iou if hasattr(net, "iou") else net.resemblance).parameters(recurse=False):
-        gains.uniform_(0.5, 1.5)
+    for head in filter(None, (net.iou, getattr(net, "resemblance", None))):
+        for gains in head.parameters(recurse=False):
+            gains.uniform_(0.5, 1.5)
     return net
 
 
