@@ -86,7 +86,7 @@ void add_usual(const Options& options, const std::string& device) {
 void add_unusual(const Options& options, const std::string& device) {
   const Job jobs[] = {
       {.name = "fast preset", .parameters = Parameters::preset("fast")},
-      {.name = "histogram tracker", .parameters = Parameters::preset("histogram")},
+      {.name = "histogram tracker", .parameters = Parameters::preset("refined")},
       {.name = "lost throughout",
        .start = Box{300, 200, 20, 20},
        .parameters = {.not_found_score = 1, .following_logit = 100},

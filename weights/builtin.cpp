@@ -15,10 +15,12 @@ faf_\name\()_end:
   model faf, faf
   model histogram, histogram
   model faf_0_1, faf-0.1
+  model histogram_0_1, histogram-0.1
 )");
 
 extern "C" const std::byte faf_faf_begin[], faf_faf_end[], faf_histogram_begin[],
-    faf_histogram_end[], faf_faf_0_1_begin[], faf_faf_0_1_end[];
+    faf_histogram_end[], faf_faf_0_1_begin[], faf_faf_0_1_end[], faf_histogram_0_1_begin[],
+    faf_histogram_0_1_end[];
 
 namespace faf::weights {
 
@@ -27,7 +29,7 @@ std::span<const std::byte> builtin_histogram_model() {
   return {faf_histogram_begin, faf_histogram_end};
 }
 std::vector<std::span<const std::byte>> retired_models() {
-  return {{faf_faf_0_1_begin, faf_faf_0_1_end}};
+  return {{faf_faf_0_1_begin, faf_faf_0_1_end}, {faf_histogram_0_1_begin, faf_histogram_0_1_end}};
 }
 
 }  // namespace faf::weights

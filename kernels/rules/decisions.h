@@ -221,12 +221,23 @@ FAF_HD inline void plan_next_frame(TargetState& state, const Frame& frame,
   plan_redetection(state, frame, rules);
 }
 
+// The predictor knows what objects look like, and a template what this one's box held. They err in
+// different ways, so where there are both, the size is their geometric mean.
+FAF_HD inline Box measured_box(const Conclude& op, int target) {
+  if (op.vote.box_count == 0) return *op.refined[target];
+  const Box voted = *op.vote.winner[target];
+  if (!op.refined || !(voted.w > 0)) return voted;
+  const Box matched = *op.refined[target];
+  if (overlap(voted, matched) < 0.3F) return voted;  // The template's is of another candidate.
+  return Box::around(voted.centre(), {sqrtf(voted.w * matched.w), sqrtf(voted.h * matched.h)});
+}
+
 FAF_HD inline void conclude(const Conclude& op, int target) {
   TargetState& state = *op.state[target];
   state.predicted_overlap = predicted_overlap(op, target);
-  const Box& refined = *op.refined[target];
+  const Box refined = state.found != 0 ? measured_box(op, target) : Box{};
   // A box that is not at the chosen peak belongs to a distractor.
-  if (state.found != 0 && !state.still && refined.w > 0 &&
+  if (!state.still && refined.w > 0 &&
       overlap(Box::around(refined.centre(), {1, 1}), state.focus) > 0)
     take_box(state, refined, *op.frame[target], op.rules);
   state.frame += state.found;

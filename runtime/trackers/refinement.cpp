@@ -47,7 +47,6 @@ void append_refinement(const Builder& builder, const Refinement& refinement,
                                .max_aspect = state.field(&TargetState::max_aspect),
                                .winner = builder.allocate<ops::Box>()};
   conclude.vote = vote;
-  conclude.refined = vote.winner;
   conclude.predictions = vote.predictions;
   conclude.predictions_per_box = vote.predictions_per_box;
 }

@@ -1,4 +1,5 @@
-// Files of format 1, which every release must read as the first did. See tests/fixtures/README.md.
+// Files of each format, which every release must read as the first did. See
+// tests/fixtures/README.md.
 #include <zlib.h>
 
 #include "tests/runtime/folder.h"
@@ -12,7 +13,7 @@ const std::filesystem::path kFixtures =
     "tests/fixtures";  // The tests run in the root of the checkout.
 
 Model unpacked_model(const std::string& name) {
-  auto* const file = gzopen((kFixtures / (name + "-1.safetensors.gz")).c_str(), "rb");
+  auto* const file = gzopen((kFixtures / (name + ".safetensors.gz")).c_str(), "rb");
   std::vector<std::byte> bytes(8 << 20);
   const int length = gzread(file, bytes.data(), bytes.size());
   gzclose(file);
@@ -50,24 +51,36 @@ struct Expected {
 };
 
 constexpr Expected kExpected[] = {
-    {"faf",
+    {"faf-1",
      "6a1573d9",
      {40.573F, 49.957F, 40.622F, 39.249F},
      0.8781F,
      {{49.869F, 54.421F, 40.128F, 34.858F}, {316.436F, 218.126F, 40.126F, 34.878F}},
      {0.8401F, 0.8560F}},
-    {"histogram",
+    {"histogram-1",
      "6e0d8a1f",
      {40.336F, 50.040F, 39.958F, 39.941F},
      0.5869F,
      {{49.874F, 52.548F, 39.661F, 39.596F}, {317.021F, 217.096F, 39.714F, 39.683F}},
-     {0.5862F, 0.5866F}}};
+     {0.5862F, 0.5866F}},
+    {"faf-2",
+     "8db9e290",
+     {40.603F, 50.615F, 40.471F, 39.671F},
+     0.9621F,
+     {{54.268F, 56.457F, 38.963F, 37.363F}, {316.398F, 215.772F, 38.989F, 37.209F}},
+     {0.9716F, 0.9668F}},
+    {"histogram-2",
+     "c639961e",
+     {41.032F, 50.229F, 39.872F, 40.070F},
+     1,
+     {{54.740F, 56.317F, 39.047F, 39.265F}, {315.341F, 211.334F, 39.103F, 39.351F}},
+     {1, 1}}};
 
 void check_fixtures(const Expected& expected) {
   INFO(std::string(expected.name));
   const Model model = unpacked_model(expected.name);
   CHECK(model.fingerprint() == expected.fingerprint);
-  const State state = State::load(kFixtures / (expected.name + std::string("-1.state")));
+  const State state = State::load(kFixtures / (expected.name + std::string(".state")));
   CHECK(state.note() == "after frame 4");
   CHECK(state.parameters().search_factor == 2.2F);
 
@@ -88,11 +101,15 @@ void check_fixtures(const Expected& expected) {
     check_near(result, expected.resumed[result.target], expected.resumed_scores[result.target]);
 }
 
-TEST_CASE("models and states of format 1 give the boxes that they first gave") {
+TEST_CASE("models and states of each format give the boxes that they first gave") {
   for (const CpuInstructions most : {CpuInstructions::kAvx2, CpuInstructions::kBest}) {
     limit_cpu(most);
     for (const Expected& expected : kExpected) check_fixtures(expected);
   }
+}
+
+TEST_CASE("a model of format 2 keeps the parameters that were fitted to it") {
+  CHECK(unpacked_model("faf-2").parameters().score_bias == -6.5F);
 }
 
 TEST_CASE_FIXTURE(Folder, "a model file that is too large or names a wrong preset is refused") {

@@ -160,7 +160,8 @@ TEST_CASE("a state of format 1 loads after a parameter is added and another remo
 
 TEST_CASE("a state finds the built-in model that saved it") {
   const Model earlier = Model::load("weights/faf-0.1.safetensors");
-  for (const Model& model : {earlier, Model::builtin(), Model::builtin_histogram()}) {
+  for (const Model& model : {earlier, Model::load("weights/histogram-0.1.safetensors"),
+                             Model::builtin(), Model::builtin_histogram()}) {
     const std::optional<Model> found = Model::builtin_of(started(model).save(0));
     CHECK((found ? found->fingerprint() : "") == model.fingerprint());
   }

@@ -6,7 +6,8 @@ namespace {
 
 constexpr std::string_view kName = "histogram";
 
-// The fitted choice swaps too readily on real footage, so steadiness weighs more than it found.
+// For a model without a predictor. The fitted choice swaps too readily on real footage, so
+// steadiness weighs more than it found.
 constexpr Parameters kHistogram = {.tracker = kName,
                                    .crop_side = 160,
                                    .search_factor = 3.8F,
@@ -36,18 +37,35 @@ constexpr Parameters kHistogram = {.tracker = kName,
                                    .lost_score_bias = -2.64F,
                                    .window_influence = 0.07F};
 
+// The built-in model's. Its weights of steadiness and of first likeness are raised likewise.
 constexpr Parameters kRefined = {.tracker = kName,
                                  .crop_side = 160,
                                  .search_factor = 3.6F,
                                  .not_found_score = 0.55F,
-                                 .motion_lead = 0.5F,
+                                 .motion_lead = 0.8F,
                                  .learning_rate = 0.002F,
                                  .store_interval = 1,
                                  .ascent_steps = 0,
-                                 .size_gain = 1.005F,
-                                 .choice_bias = -6.67F,
-                                 .choice_per_peak = 7.69F,
-                                 .window_influence = 0.07F,
+                                 .size_rate = 0.25F,
+                                 .size_gain = 1.01F,
+                                 .peak_share = 0.4F,
+                                 .choice_bias = -6.3F,
+                                 .choice_per_peak = 9.59F,
+                                 .choice_per_relative_peak = 1.41F,
+                                 .choice_per_recent_likeness = 2.6F,
+                                 .choice_per_first_likeness = 1,
+                                 .choice_per_nearness = 1.08F,
+                                 .choice_per_continuity = 0,
+                                 .choice_per_steadiness = 4,
+                                 .choice_per_distractor = -3.13F,
+                                 .following_logit = 1,
+                                 .confirmation_logit = 1.5F,
+                                 .score_bias = -21.51F,
+                                 .score_per_peak = 13.74F,
+                                 .score_per_overlap = 14.63F,
+                                 .score_per_unconfirmed = 0,
+                                 .lost_score_bias = -1.62F,
+                                 .window_influence = 0.03F,
                                  .refines_box = true};
 
 // The author's values. The network reads 255 of the 256 pixels, and the template 127. The

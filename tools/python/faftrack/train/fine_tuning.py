@@ -69,7 +69,7 @@ def _recipe(start: Path, frames: Path, data: Path, held_back: list[str], steps: 
         held_back=held_back,
         start_from=str(start),
         train_backbone=False,
-        train_identity=False,
+        frozen_heads=["identity"],
         learning_rate=3e-4,
         warmup_steps=steps // 20,
         decay_steps=steps,

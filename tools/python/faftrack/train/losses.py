@@ -14,7 +14,7 @@ from faftrack.train.recipe import Recipe
 from faftrack.train.teachers import Teacher, distillation
 
 _WEIGHTS = {"distil16": 1.0, "distil8": 0.25, "iou": 1.0, "edges": 0.25}
-_WEIGHTS |= {"classifier": 0.12, "identity": 0.03, "logistic": 0.2, "rival": 0.1, "size": 0.05}
+_WEIGHTS |= {"classifier": 0.12, "identity": 0.03, "logistic": 0.2, "rival": 0.1, "size": 0.2}
 
 
 def total(measures: dict[str, Tensor]) -> Tensor:
@@ -39,8 +39,7 @@ class Objective(nn.Module):
         self._frozen: list[nn.Module] = [
             net.backbone.stem if recipe.train_backbone else net.backbone
         ]
-        if net.identity is not None and not recipe.train_identity:
-            self._frozen.append(net.identity)
+        self._frozen += filter(None, (getattr(net, head) for head in recipe.frozen_heads))
         for part in self._frozen:
             part.requires_grad_(False)
 
@@ -55,7 +54,7 @@ class Objective(nn.Module):
         net, recipe = self.net, self._recipe
         features = net.backbone(normalise(batch.pixels[:, :-TEACHER_SHIFT, :-TEACHER_SHIFT]))
         measures = {}
-        if net.iou is not None:
+        if net.iou is not None and net.iou not in self._frozen:
             measures |= box_measures(net.iou, features, batch, recipe, dropout)
         if isinstance(net, FafNet):
             samples = net.classifier_features(features)
@@ -65,6 +64,6 @@ class Objective(nn.Module):
                 measures |= classifier_measures(samples, batch, recipe.target_side)
         else:
             measures |= self.adapter(net.resemblance, net.describe(features), batch)
-        if net.identity is not None and recipe.train_identity:
+        if net.identity is not None and net.identity not in self._frozen:
             measures |= identity_measures(net.identity, features, batch)
         return measures

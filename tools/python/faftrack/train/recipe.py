@@ -34,7 +34,7 @@ class Recipe:
     start_from: str = ""
     front_steps: int = 400
     train_backbone: bool = True
-    train_identity: bool = True
+    frozen_heads: Sequence[str] = ()
     classifier_loss: bool = False
     box_gradient_share: float = 0.35
 
@@ -75,6 +75,7 @@ class Recipe:
             and self.fusion_beta,
             "there must be sources, each with a positive share": self.sources
             and all(source.share > 0 for source in self.sources),
+            "frozen_heads may list iou and identity": set(self.frozen_heads) <= {"iou", "identity"},
             "views must be from 2 to 8": 2 <= self.views <= 8,
             "target_side must be from 16 to 80": 16 <= self.target_side <= 80,
             "histograms are trained on the octave trunk": isinstance(
