@@ -158,3 +158,17 @@ def test_a_batch_passes_over_cards_that_do_not_work(here, monkeypatch):
     assert done.returncode == 0
     assert [done.stderr.count(f"without cuda:{card}") for card in (0, 1)] == [1, 1]
     assert "on a CPU" in (here / "out" / STAMP).read_text()
+
+
+def test_videos_that_share_a_card_get_the_boxes_of_track(here, monkeypatch):
+    monkeypatch.setenv("FAF_EMULATED_CARDS", "ok,busy")
+    emulated = {"program": BUILD / "tests/faftrack-emulated", "model": ["--model=histogram"]}
+    otb_sequence(here / "data/b")
+    swap_two_frames(here / "data/b")
+    write(here / "data/list.csv", f"a,{BOX}\nb,{BOX}\n")
+    done = work("batch", "--last=1", "--threads=2", **emulated)
+    assert (done.returncode, done.stderr.count("without cuda:1")) == (0, 1)
+    assert "on a GPU" in (here / "out" / STAMP).read_text()
+    for name in "ab":
+        alone = run(emulated["program"], "track", f"data/{name}", "--last=1", *emulated["model"])
+        assert (here / f"out/{name}.txt").read_text() == alone.stdout
