@@ -34,7 +34,7 @@ inline FileError system_file_error(const std::filesystem::path& path) {
 inline std::string cause_of(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error)) return "there is not enough memory";
   const auto* const system = dynamic_cast<const std::system_error*>(&error);
-  if (system && system->code() == std::errc::resource_unavailable_try_again)
+  if (system != nullptr && system->code() == std::errc::resource_unavailable_try_again)
     return "there is not enough memory for another thread, or no more threads are allowed";
   return error.what();
 }
