@@ -69,7 +69,7 @@ __device__ __forceinline__ void pool_row(const Stem& op, const RowSums* rows, in
 __global__ void __launch_bounds__(kThreads) stem_kernel(const __grid_constant__ Stem op) {
   const int group = min(block_y() * kWarps + warp(), op.out.channels / kGroupChannels - 1);
   const int channel = group * kGroupChannels + lane() % 4 * 4;
-  float4 bias;
+  float4 bias = {};
   uint4 weights[kStemSteps];
   const auto load_weights = [&] {
     bias = *reinterpret_cast<const float4*>(op.bias + channel);
