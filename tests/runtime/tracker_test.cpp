@@ -7,6 +7,7 @@
 #include <fstream>
 #include <thread>
 
+#include "kernels/rules/random.h"
 #include "tests/moved_target.h"
 #include "tests/runtime/allocations.h"
 #include "tests/runtime/light_trackers.h"
