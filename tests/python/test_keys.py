@@ -222,6 +222,18 @@ def test_public_readers_load_the_exports(keyed, tmp_path):
         assert np.allclose([b[2:] for b in sorted(boxes)], [b[2:] for b in expected], atol=0.02)
 
 
+def test_a_videos_frames_come_out_as_they_went_in(keyed, tmp_path):
+    """Those between two keys have waited on disk."""
+    video = encode(keyed[0], tmp_path / "clip.mp4")
+    track(video, *keyed[1:], "--format=yolo", "--out", tmp_path / "data")
+    for frame in (0, 3, 10):
+        written = cv2.imread(str(tmp_path / f"data/images/train/frame_{frame:06}.jpg"))
+        sources = (cv2.imread(str(keyed[0] / f"img/{f + 1}.jpg")) for f in range(FRAMES))
+        errors = [cv2.absdiff(written, source).mean() for source in sources]
+        assert np.argmin(errors) == frame
+        assert errors[frame] < 4
+
+
 def test_a_data_set_replaces_only_an_earlier_one(keyed, tmp_path):
     out = tmp_path / "data"
     command = (FAFTRACK, "track", *keyed, "--format=yolo", "--out", out)
