@@ -445,6 +445,17 @@ def test_a_forked_child_is_refused_instead_of_hanging(frames, box):
     assert process.exitcode == 0
 
 
+def test_a_child_forked_during_the_first_use_makes_its_own_tracker():
+    script = """import os, signal, threading, faftrack
+threading.Thread(target=lambda: faftrack.Tracker(device="cpu")).start()
+if os.fork() == 0:
+    signal.alarm(60)
+    faftrack.Tracker(device="cpu")
+    os._exit(0)
+print(os.wait()[1])"""
+    assert run(sys.executable, "-c", script).stdout == "0\n"
+
+
 def test_the_opencv_adapter(frames, box, expected):
     images = [frame[..., ::-1].copy() for frame in frames]
     tracker = TrackerFAF.create(**LIGHT)

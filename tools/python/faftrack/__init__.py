@@ -1,5 +1,6 @@
 """A fast single-object tracker. Start with `Tracker`."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,11 @@ __all__ = ["Model", "Result", "State", "Status", "Tracker", "__version__", "devi
 if TYPE_CHECKING:
     from faftrack._native import Model, Result, State, Status, Tracker, __version__, devices
 else:
-    # The converter and training also run in a checkout that has not been built.
+    # Now, as a child that is forked during another thread's import would wait for it forever. But
+    # the converter and training also run in a checkout that has not been built.
+    with suppress(ImportError):
+        import_module("faftrack._native")
+
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'faftrack' has no attribute '{name}'")
