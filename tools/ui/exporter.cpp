@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 // An earlier export may have been edited since, so none is replaced.
 fs::path free_name(const fs::path& folder, const track::Format& format) {
   for (int number = 1;; ++number) {
-    const fs::path path = folder / faf::format("{}-{}{}", format.name, number, format.extension);
+    fs::path path = folder / faf::format("{}-{}{}", format.name, number, format.extension);
     if (!exists(path) && !fs::exists(path.string() + ".partial")) return path;
   }
 }
