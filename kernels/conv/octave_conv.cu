@@ -83,7 +83,7 @@ bool disturbs(const OctaveConv& writer, const OctaveConv& other) {
   const Map& written = writer.out.high;
   const int end = writer.batch.size;
   const Map used[] = {other.in.high, other.in.low, other.skip.high, other.skip.low, other.out.high};
-  const std::less<const Half*> before;
+  const std::less<> before;
   return std::any_of(std::begin(used), std::end(used), [&](const Map& map) {
     return map && before(map.of<Half>(0), written.of<Half>(end)) &&
            before(written.of<Half>(0), map.of<Half>(end));
