@@ -1,6 +1,7 @@
 """faftrack-train --from: from a few clips to a model that carries its own calibration."""
 
 import re
+import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -34,23 +35,22 @@ def videos(rendered, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("start", ["faf", "histogram"])
 def test_only_the_head_learns_and_the_model_carries_its_score(
-    videos, tmp_path, start, capsys, monkeypatch
+    videos, tmp_path, capsys, monkeypatch
 ):
     monkeypatch.setattr("faftrack.train.run.VALIDATION_BATCHES", 1)
-    fine_tune(start, videos, tmp_path / "run", 2, CPU, 0)
+    fine_tune("faf", videos, tmp_path / "run", 2, CPU, 0)
     said = capsys.readouterr().out
     assert re.search(r"^Held back: (boxed|keyed)\S*$", said, re.MULTILINE)
     before, after = map(float, re.search(r"(\S+) before, (\S+) after", said).groups())
     assert min(before, after) > 0.6
 
     model = tmp_path / "run/model.safetensors"
-    old, new = (read_weights(p).net for p in (ROOT / f"weights/{start}.safetensors", model))
+    old, new = (read_weights(p).net for p in (ROOT / "weights/faf.safetensors", model))
     image = torch.randn(1, 3, 96, 96)
     torch.testing.assert_close(new.backbone(image), old.backbone(image), rtol=0, atol=0.02)
     assert not torch.equal(new.iou.predictor.weight, old.iou.predictor.weight)
-    preset, fitted = faftrack.Model(start).parameters, faftrack.Model(model).parameters
+    preset, fitted = faftrack.Model().parameters, faftrack.Model(model).parameters
     changed = {name for name in preset if preset[name] != fitted[name]}
     assert "score_bias" in changed
     assert all(name.startswith("score_") for name in changed)
@@ -63,8 +63,21 @@ def test_a_run_keeps_other_files_and_needs_two_clips(videos, clip, tmp_path):
         fine_tune("faf", videos, tmp_path / "mine", 1, CPU, 0)
     assert [path.read_text() for path in (tmp_path / "mine").iterdir()] == ["precious"]
     assert "needs two clips" in refusal(TRAIN, "--from", "faf", clip, tmp_path / "run")
-    with pytest.raises(ValueError, match="another model or other data"):
-        fine_tune("histogram", clip, tmp_path / "run", 1, CPU, 0)
+    assert not (tmp_path / "run/start.safetensors").exists()
+
+
+def test_a_run_is_not_carried_on_with_other_labels(videos, tmp_path, monkeypatch):
+    monkeypatch.setattr("faftrack.train.run.VALIDATION_BATCHES", 1)
+    data = shutil.copytree(videos, tmp_path / "data")
+    with pytest.raises(ValueError, match="mistyped"):
+        fine_tune("histogram", tmp_path / "mistyped", tmp_path / "run", 1, CPU, 0)
+    # The page's simplest result: one key. That clip cannot be the test.
+    (data / "keyed.mp4.keys.csv").write_text("frame,target,x,y,w,h\n0,0,100,90,50,50\n")
+    fine_tune("histogram", data, tmp_path / "run", 1, CPU, 0)
+    assert [path.name for path in (tmp_path / "run/after/starts").iterdir()] == ["boxed"]
+    shutil.copy(videos / "keyed.mp4.keys.csv", data)
+    with pytest.raises(ValueError, match="differs in its labels"):
+        fine_tune("histogram", data, tmp_path / "run", 1, CPU, 0)
 
 
 def test_a_model_files_parameters_replace_its_presets(clip, tmp_path):

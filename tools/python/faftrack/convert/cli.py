@@ -13,10 +13,8 @@ from faftrack.convert.verify import verify
 from faftrack.nets.backbone import Backbone
 from faftrack.nets.faf import FafNet
 
-_OTHER_FORMATS = set(
-    ".onnx .ort .engine .trt .plan .tflite .mlmodel .mlpackage .pb .h5 .npz .gguf "
-    ".pt .pth .ckpt .tar .pkl".split()
-)
+_OTHER_FORMATS = {".onnx", ".ort", ".engine", ".trt", ".plan", ".tflite", ".mlmodel", ".mlpackage"}
+_OTHER_FORMATS |= {".pb", ".h5", ".npz", ".gguf", ".pt", ".pth", ".ckpt", ".tar", ".pkl"}
 
 
 def _is_replaceable(path: Path) -> bool:

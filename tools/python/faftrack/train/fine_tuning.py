@@ -1,5 +1,6 @@
 """Adapts a model to a user's clips, with no recipe: trains, scores and calibrates it."""
 
+import hashlib
 import json
 import shutil
 import zlib
@@ -23,6 +24,7 @@ from faftrack.train.run import Run
 DEFAULT_STEPS = 400
 _HELD_BACK_ONE_IN, _MOST_HELD_BACK = 5, 20
 _START_EVERY = 100
+_RECORD = "fine-tuning.json"
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -30,29 +32,43 @@ def _write(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def _claim(folder: Path, start: str, data: Path) -> Path:
-    """Returns the folder's copy of the start model. Only a run of this kind is carried on."""
-    origin = {"data": str(data.resolve()), "model": faftrack.Model(start).fingerprint}
-    record, copy = folder / "fine-tuning.json", folder / "start.safetensors"
-    if not record.exists() and folder.exists() and any(folder.iterdir()):
+def _claim(folder: Path) -> None:
+    """An empty record marks the folder as ours, even if this run stops at the data."""
+    if (folder / _RECORD).exists():
+        return
+    if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder}: it holds other files; give a new folder")
-    if record.exists() and json.loads(record.read_bytes()) != origin:
-        raise ValueError(f"{folder}: it holds a run from another model or other data")
     folder.mkdir(parents=True, exist_ok=True)
-    _write(record, json.dumps(origin).encode())
-    _write(copy, faftrack.Model.builtin_file(start) or Path(start).read_bytes())
-    return copy
+    _write(folder / _RECORD, b"{}")
+
+
+def _record_origin(folder: Path, start: str, clips: list[Clip], steps: int) -> None:
+    """A checkpoint is carried on only from the same model and labels, on the same schedule."""
+    labels = json.dumps([[clip["name"], clip["numbers"], clip["boxes"]] for clip in clips])
+    origin = {
+        "model": faftrack.Model(start).fingerprint,
+        "labels": hashlib.sha256(labels.encode()).hexdigest(),
+        "steps": steps,
+    }
+    recorded = json.loads((folder / _RECORD).read_bytes())
+    changed = [name for name, value in origin.items() if recorded.get(name) != value]
+    if changed and (folder / "checkpoint.pt").exists():
+        raise ValueError(f"{folder}: its run differs in its {changed[0]}; give a new folder")
+    _write(folder / _RECORD, json.dumps(origin).encode())
 
 
 def _hold_back(clips: list[Clip], data: Path) -> list[str]:
-    scenes = sorted({track.scene for track in tracks_of(clips)})
-    if len(scenes) < 2:
+    """A trial starts from one box and is scored on the others, so one key is no test."""
+    tracks = list(tracks_of(clips))
+    scenes = {track.scene for track in tracks}
+    tests = {track.scene for track in tracks if len(track.sightings) > 1}
+    if len(scenes) < 2 or not tests:
         raise ValueError(
-            f"{data}: fine-tuning needs two clips with a target of 16 pixels or more, one of them "
-            f"to test on, and it has {len(scenes)}"
+            f"{data}: fine-tuning needs two clips with a target of 16 pixels or more, and several "
+            f"boxes in the one to test on; it has {len(scenes)}, and {len(tests)} with several"
         )
     count = min(max(len(scenes) // _HELD_BACK_ONE_IN, 1), _MOST_HELD_BACK)
-    return sorted(sorted(scenes, key=lambda name: zlib.crc32(name.encode()))[:count])
+    return sorted(sorted(tests, key=lambda name: (zlib.crc32(name.encode()), name))[:count])
 
 
 def _recipe(start: Path, frames: Path, data: Path, held_back: list[str], steps: int) -> Recipe:
@@ -84,7 +100,10 @@ def _score(model: Path, data: Path, clips: list[Clip], results: Path) -> float:
     shutil.rmtree(results, ignore_errors=True)
     names = [f"--sequences={clip['name']}" for clip in clips]
     flags = "--starts", _START_EVERY, "--model", model, "--out", results, "--json"
-    return float(json.loads("".join(evaluate(data, *names, *flags)))[0]["auc"])
+    scores = json.loads("".join(evaluate(data, *names, *flags)))
+    if not scores or scores[0]["auc"] is None:
+        raise ValueError(f"{data}: the clips held back have no second box within a trial's reach")
+    return float(scores[0]["auc"])
 
 
 def _calibrated(weights: Weights, model: Path, clips: list[Clip], results: Path) -> Weights:
@@ -108,13 +127,17 @@ def fine_tune(
     start: str, data: Path, folder: Path, steps: int, device: torch.device, workers: int
 ) -> None:
     """`start` is a built-in model's name or a model file. It ends in folder/model.safetensors."""
-    copy, frames = _claim(folder, start, data), folder / "frames"
+    _claim(folder)
+    copy, frames = folder / "start.safetensors", folder / "frames"
     clips = [json.loads(line) for line in evaluate(data, "--describe", "--out", frames)]
     held_back = _hold_back(clips, data)
+    _record_origin(folder, start, clips, steps)
+    _write(copy, faftrack.Model.builtin_file(start) or Path(start).read_bytes())
     footage = {clip["footage"] for clip in clips if clip["name"] in held_back}
-    tests = [clip for clip in clips if clip["footage"] in footage]
-    print(f"Training on {len(clips) - len(tests)} of {len(clips)} clips.")
-    print("Held back:", ", ".join(clip["name"] for clip in tests), flush=True)
+    apart = [clip for clip in clips if clip["footage"] in footage]
+    print(f"Training on {len(clips) - len(apart)} of {len(clips)} clips.")
+    print("Held back:", ", ".join(clip["name"] for clip in apart), flush=True)
+    tests = [clip for clip in apart if sum(box[2] is not None for box in clip["boxes"]) > 1]
     before = _score(copy, data, tests, folder / "before")
 
     recipe = _recipe(copy, frames, data, held_back, steps)
