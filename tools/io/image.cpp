@@ -15,6 +15,7 @@
 #include "tools/io/deep_samples.h"
 #include "tools/io/file.h"
 #include "tools/io/orientation.h"
+#include "tools/io/palette.h"
 #include "tools/io/pnm.h"
 #include "tools/io/video_still.h"
 #include "tools/video/sides.h"
@@ -161,8 +162,9 @@ int decode_other(std::string_view bytes, Image& image) {
   header = {bytes};
   if (stbi_is_16_bit_from_callbacks(&kCallbacks, &header) == 0) {
     int channels = 3;
-    std::copy_n(load(bytes, stbi_load_from_callbacks, channels).get(), image.rgb.size(),
-                image.rgb.data());
+    const std::optional<std::string> padded = with_whole_palette(bytes);
+    std::copy_n(load(padded ? *padded : bytes, stbi_load_from_callbacks, channels).get(),
+                image.rgb.size(), image.rgb.data());
   } else {
     int channels = 0;
     const Samples<uint16_t> loaded = load(bytes, stbi_load_16_from_callbacks, channels);

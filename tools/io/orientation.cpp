@@ -2,19 +2,13 @@
 
 #include <algorithm>
 
+#include "tools/io/binary.h"
+
 namespace faf::io {
 
 namespace {
 
 constexpr std::string_view kExifSignature("Exif\0\0", 6);
-
-// Zero past the end.
-size_t number_at(std::string_view bytes, size_t at, size_t length, bool big_endian) {
-  size_t value = 0;
-  for (size_t i = 0; i < length && at + length <= bytes.size(); ++i)
-    value = value << 8U | static_cast<uint8_t>(bytes[big_endian ? at + i : at + length - 1 - i]);
-  return value;
-}
 
 int tiff_orientation(std::string_view tiff) {
   constexpr size_t kOrientationTag = 0x112;
@@ -42,14 +36,7 @@ int exif_orientation(std::string_view block) {
       block.substr(block.starts_with(kExifSignature) ? kExifSignature.size() : 0));
 }
 
-// After the signature, each chunk is its length, its type, its data and a checksum.
-int png_orientation(std::string_view file) {
-  for (size_t at = 8; at + 12 <= file.size(); at += 12 + number_at(file, at, 4, true)) {
-    if (file.substr(at + 4, 4) == "eXIf")
-      return tiff_orientation(file.substr(at + 8, number_at(file, at, 4, true)));
-  }
-  return 0;
-}
+int png_orientation(std::string_view file) { return tiff_orientation(png_chunk(file, "eXIf")); }
 
 void turn_upright(Image& image, int orientation) {
   if (orientation <= 1) return;
