@@ -75,7 +75,7 @@ simt::Record recorded(const Action& action) {
 TEST_CASE_FIXTURE(NewMachine, "a frame is one graph of at most 30 kernels and one wait") {
   card.runs_kernels = false;
   const io::Image image = kScene.render(0);
-  for (const char* const preset : {"tuned", "fast", "paper", "atom", "histogram"}) {
+  for (const char* const preset : {"tuned", "fast", "paper", "atom", "refined", "histogram"}) {
     for (const int targets : {1, 64}) {
       CAPTURE(std::string(preset));
       Tracker gpu = tracker(Parameters::preset(preset), targets);

@@ -95,12 +95,12 @@ void run_histograms(const weights::ModelFile& model, Backend& backend, int side,
   const ops::Box middle = ops::Box::around(ops::crop_middle(side), {24, 24});
   plan.add("", ops::BlendTemplate{{},
                                   net.grid(side),
-                                  net.append(builder, probe.image("reference", side)),
+                                  net.append(builder, probe.image("reference", side)).roots,
                                   {backend.upload(std::vector{middle})},
                                   net.weights(),
                                   1,
                                   taps});
-  const auto roots = net.append(builder, probe.image("test", side));
+  const auto roots = net.append(builder, probe.image("test", side)).roots;
   plan.add("", ops::Resemble{{}, shape, roots, taps, responses});
   cases::run_once(backend, plan);
   probe.write("roots", roots[0], shape.elements());
