@@ -87,5 +87,21 @@ TEST_CASE("a card that fails during a run hands its jobs to the others") {
   CHECK(machine.lines == 1);
 }
 
+TEST_CASE("when the last card fails, the jobs that are left were not tried") {
+  const int gpus[] = {0};
+  Machine machine = {1};
+  std::string said;
+  machine.site.say = [&](const std::string& line) { said = line; };
+  const auto run = [&](size_t job, const Options& worker) {
+    if (job == 2) machine.first_bad = 0;
+    machine.site.probe(worker);
+  };
+  int failed = 0;
+  const auto on_failure = [&](size_t /*job*/, const std::string& /*cause*/) { ++failed; };
+  CHECK(work_through(5, plan_workers({}, 5, 1, gpus), machine.site, run, on_failure) == 2);
+  CHECK(failed == 0);
+  CHECK(said == "faftrack: 3 of 5 jobs were not tried, as no GPU works any more");
+}
+
 }  // namespace
 }  // namespace faf::jobs

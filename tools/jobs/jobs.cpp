@@ -1,6 +1,7 @@
 #include "tools/jobs/jobs.h"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 #include "tools/io/interrupt.h"
@@ -24,8 +25,11 @@ std::vector<size_t> jobs_of(const Shard& shard, const std::vector<Job>& jobs) {
   return mine;
 }
 
-// Returns how many are left undone.
-size_t run_jobs(const Work& work, std::span<const size_t> jobs, const track::Setup& setup,
+struct Undone {
+  size_t failed, untried;
+};
+
+Undone run_jobs(const Work& work, std::span<const size_t> jobs, const track::Setup& setup,
                 const std::vector<Options>& workers, Site site) {
   std::vector<size_t> steps_left;
   for (const size_t job : jobs) steps_left.push_back(work.jobs[job].steps);
@@ -42,11 +46,14 @@ size_t run_jobs(const Work& work, std::span<const size_t> jobs, const track::Set
     work.run(jobs[place], own, [&] { advance(place, 1); });
     advance(place, SIZE_MAX);
   };
+  std::atomic<size_t> failed = 0;
   const auto on_failure = [&](size_t place, const std::string& cause) {
+    ++failed;
     progress.say(faf::format("faftrack: {} failed: {}", work.jobs[jobs[place]].name, cause));
     advance(place, SIZE_MAX);
   };
-  return jobs.size() - work_through(jobs.size(), workers, site, run, on_failure);
+  const size_t finished = work_through(jobs.size(), workers, site, run, on_failure);
+  return {failed, jobs.size() - finished - failed};
 }
 
 void run_waiting(const Work& work, const track::Setup& setup, std::span<const size_t> waiting,
@@ -61,13 +68,19 @@ void run_waiting(const Work& work, const track::Setup& setup, std::span<const si
   settings["arithmetic"] = arithmetic_of(workers.front());
   stamp(work.folder, settings, setup.options.exact_cpu);
 
-  const size_t undone = run_jobs(work, waiting, setup, workers, site);
+  const auto [failed, untried] = run_jobs(work, waiting, setup, workers, site);
+  const size_t undone = failed + untried;
   if (undone == 0) return;
   const std::string counts = faf::format("{} of {}", undone, waiting.size());
-  if (io::interrupting_signal() == 0)
+  if (io::interrupting_signal() != 0)
+    throw std::runtime_error(
+        faf::format("interrupted with {} jobs left; the same command goes on", counts));
+  if (untried == 0)
     throw std::runtime_error(counts + " jobs failed; the same command tries only those again");
-  throw std::runtime_error(
-      faf::format("interrupted with {} jobs left; the same command goes on", counts));
+  throw std::runtime_error(faf::format(
+      "{} jobs are left, of which {} failed; the same command goes on when a GPU works. A folder "
+      "keeps one arithmetic, so the CPU needs another --out",
+      counts, failed));
 }
 
 }  // namespace

@@ -24,6 +24,11 @@ class Queue {
     return !waiting_.empty() && io::interrupting_signal() == 0;
   }
 
+  size_t size() {
+    const std::scoped_lock lock(mutex_);
+    return waiting_.size();
+  }
+
   std::optional<size_t> take() {
     const std::scoped_lock lock(mutex_);
     if (waiting_.empty() || io::interrupting_signal() != 0) return std::nullopt;
@@ -132,6 +137,9 @@ size_t work_through(size_t jobs, std::vector<Options> workers, const Site& site,
     threads.clear();
     workers = std::move(staying);
   }
+  if (queue.has_work())
+    site.say(faf::format("faftrack: {} of {} jobs were not tried, as no GPU works any more",
+                         queue.size(), jobs));
   return finished;
 }
 

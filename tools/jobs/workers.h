@@ -33,7 +33,8 @@ std::vector<Options> hire_workers(const Options& wanted, size_t jobs, int cores,
 
 // Deals out the jobs 0 to `jobs` - 1 in order, until Ctrl-C. `run` throws if one fails, and
 // `on_failure` then gets the cause. But if the worker's card has stopped working, the worker leaves
-// and the job goes to another. Returns how many were finished.
+// and the job goes to another. Returns how many were finished. Once all have left, the rest are
+// neither finished nor failed, and `site` is told so.
 size_t work_through(size_t jobs, std::vector<Options> workers, const Site& site,
                     const std::function<void(size_t, const Options&)>& run,
                     const std::function<void(size_t, const std::string&)>& on_failure);
