@@ -1,6 +1,7 @@
 """`faftrack eval` and `faftrack score` on a user's own videos, with box files or key files."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -91,6 +92,39 @@ def test_describe_unpacks_the_labelled_frames(data, tmp_path):
     for path, box in zip(first["frames"], first["boxes"], strict=True):
         card = np.abs(np.array(Image.open(path), int) - 128).max(2).mean(0) > 10
         assert np.flatnonzero(card)[0] == approx(box[0], abs=1)
+
+
+def described(data, *flags):
+    """Each sequence's labelled frames, and the messages."""
+    done = run(FAFTRACK, "eval", data, "--describe", *flags)
+    clips = map(json.loads, done.stdout.splitlines())
+    return {clip["name"]: clip["numbers"] for clip in clips}, done.stderr
+
+
+def test_the_pages_side_file_stands_in_for_its_original(data):
+    os.utime(write_keys(data / "a.csv", [1, 2]), (9, 9))
+    side = write_keys(data / "a.csv.keys.csv", [1, 2, 5])
+    numbers, said = described(data)
+    assert numbers == {"a": [1, 2, 5]} and "newer" not in said and "model-made" not in said
+    os.utime(side, (0, 0))
+    assert "a.csv is newer than a.csv.keys.csv" in described(data)[1]
+
+
+def test_the_trackers_own_rows_count_only_where_it_was_sure(data):
+    statuses = ["tracked", "uncertain", "lost", "tracked"]
+    rows = [[f, n, *box_at(f), 0.5, status] for n in (0, 1) for f, status in enumerate(statuses)]
+    write_rows(data / "a.csv", [[*HEADER, "score", "status"], *rows])
+    numbers, said = described(data)
+    assert numbers == {"a-0": [0, 3], "a-1": [0, 3]}
+    assert said.count("model-made") == 1
+
+
+def test_a_name_may_hold_a_comma(data, video):
+    for name in ("a", "cat", "cat, day 1"):
+        write(data / f"{name}.mp4", video)
+        write_keys(data / f"{name}.csv", [1, 2])
+    assert [*described(data, "--sequences=cat, day 1")[0]] == ["cat, day 1"]
+    assert [*described(data, "--sequences=cat,a")[0]] == ["a", "cat"]
 
 
 @pytest.mark.parametrize(

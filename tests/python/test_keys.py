@@ -105,6 +105,9 @@ def test_every_kind_of_key_file_gives_the_same(keyed, tmp_path):
     expected = track(*keyed, "--format=csv")
     track(*keyed, "--out", tmp_path / "out.xml")
     assert track(*with_keys(keyed, tmp_path / "out.xml"), "--format=csv") == expected
+    track(*keyed, "--format=coco", "--out", tmp_path / "coco")
+    coco = tmp_path / "coco/annotations/instances_train.json"
+    assert by_place(rows_of(*with_keys(keyed, coco))).keys() == PRESENT
     mot = "".join(
         ",".join(map(str, (frame + 1, target + 1, *(box or [0] * 4), 1, -1, -1, "-1\n")))
         for (frame, target), box in KEYS.items()
@@ -158,6 +161,11 @@ def test_coco_keys_as_cvat_and_others_write_them(keyed, tmp_path, image):
         ('{"images":[{"id":1,"frame_id":0}],"annotations":[{"image_id":1}]}', "no track_id"),
         (
             '{"images":[{"id":1,"file_name":"a7.jpg"}],"annotations":[{"image_id":1}]}',
+            "which frame",
+        ),
+        (
+            '{"images":[{"id":1,"file_name":"frame_000001.jpg"},'
+            '{"id":2,"file_name":"frame_000002.jpg"}],"annotations":[{"image_id":1}]}',
             "which frame",
         ),
         ('{"annotations":[{"image_id":1', "not whole COCO"),
@@ -240,16 +248,76 @@ def test_a_data_set_replaces_only_an_earlier_one(keyed, tmp_path):
     run(*command, "--last=3")
     track(keyed[0], LIGHT, "--format=coco", "--out", out, "--last=0")
     names = sorted(path.name for path in out.rglob("*.*"))
-    assert names == ["frame_000000.jpg", "instances_train.json"]
+    assert names == [".faftrack-receipt", "frame_000000.jpg", "instances_train.json"]
     assert "lies in" in refusal(*command, "--render", out / "seen.mp4")
     assert "lies in" in refusal(*command[:2], out / "images/train", *command[3:])
     (out / "images/notes.txt").touch()
     assert "notes.txt" in refusal(*command)
     (out / "images/notes.txt").unlink()
     (out / "annotations/instances_train.json").write_text("{}")
+    assert "instances_train.json was edited" in refusal(*command)
+    (out / ".faftrack-receipt").unlink()
     assert "did not write" in refusal(*command)
     assert "writes a folder" in refusal(*command[:-2])
     assert not [*tmp_path.rglob("*.partial")]
+
+
+def test_only_an_unedited_export_of_the_same_input_is_replaced(clip, tmp_path):
+    video, out = encode(clip, tmp_path / "a.mp4"), tmp_path / "data"
+    flags = LIGHT, "--box=9,9,50,50", "--last=1", "--format=yolo", "--out", out
+    track(video, *flags)
+    video = video.rename(tmp_path / "moved.mp4")
+    for other in (clip, encode(clip, tmp_path / "a.mp4", "-vf", "negate")):
+        assert "another input" in refusal(FAFTRACK, "track", other, *flags)
+    for name in ("data.yaml", "labels/train/frame_000001.txt", "images/train/frame_000000.jpg"):
+        written = (out / name).read_bytes()
+        (out / name).unlink()
+        assert f"{name} was deleted" in refusal(FAFTRACK, "track", video, *flags)
+        (out / name).write_bytes(written[::-1])
+        assert f"{name} was edited" in refusal(FAFTRACK, "track", video, *flags)
+        assert (out / name).read_bytes() == written[::-1]
+        (out / name).write_bytes(written)
+    track(video, *flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("b.mp4.keys.csv", b"1,1,10,10,24,24,1,-1,-1,-1\n"),
+        ("mine.csv", f"# checked\n{HEADER}0,0,10,10,24,24,\u00e9\n".encode("utf-16")),
+        ("cvat.xml", b"<annotations><meta><dumped>2025</dumped></meta></annotations>"),
+        ("coco.txt", b'{"images": [], "annotations": []}'),
+    ],
+    ids=["by name", "table", "cvat", "coco"],
+)
+def test_no_result_replaces_a_key_file(clip, tmp_path, name, content):
+    out = tmp_path / name
+    out.write_bytes(content)
+    assert "ground truth" in refusal(FAFTRACK, "track", clip, LIGHT, "--out", out)
+    assert out.read_bytes() == content
+
+
+def test_a_track_that_was_drawn_in_cvat_has_its_keyframes(keyed, tmp_path):
+    drawn = [(1, True, 40), (2, False, 300), (3, True, 44)]
+    boxes = "".join(
+        f'<box frame="{frame}" xtl="{x}" ytl="40" xbr="{x + 20}" ybr="60" keyframe="{key:d}">'
+        '<attribute name="key">false</attribute></box>'
+        for frame, key, x in drawn
+    )
+    xml = track(*keyed, "--format=cvat").replace(
+        "</annotations>", f'<track id="5" label="new">{boxes}</track></annotations>'
+    )
+    coco = {
+        "images": [{"id": frame, "frame_index": frame} for frame, _, _ in drawn],
+        "annotations": [
+            {"image_id": frame, "category_id": 1, "bbox": [x, 40, 20, 20]}
+            | {"attributes": {"track_id": 5, "key": False, "keyframe": key}}
+            for frame, key, x in drawn
+        ],
+    }
+    for name, text in (("new.xml", xml), ("new.json", json.dumps(coco))):
+        rows = by_place(rows_of(*with_keys(keyed, tmp_path / name, text), "--last=3"))
+        assert [rows[frame, 5]["box"][0] == x for frame, _, x in drawn] == [True, False, True]
 
 
 def test_a_failed_run_leaves_the_earlier_data_set_and_a_readable_draft(keyed, tmp_path):
@@ -262,7 +330,11 @@ def test_a_failed_run_leaves_the_earlier_data_set_and_a_readable_draft(keyed, tm
         coco = json.loads((folder / "annotations/instances_train.json").read_text())
         assert len(coco["images"]) == len([*folder.glob("images/train/*")]) == frames
     run(*command, "--last=1")
-    assert sorted(path.name for path in out.iterdir()) == ["annotations", "images"]
+    assert sorted(path.name for path in out.iterdir()) == [
+        ".faftrack-receipt",
+        "annotations",
+        "images",
+    ]
 
 
 def pictures(folder):

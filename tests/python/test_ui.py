@@ -237,15 +237,38 @@ def test_two_runs_and_an_editor_lose_none_of_each_others_keys(video):
         assert [target["number"] for target in one.ask("state")["targets"]] == [0, 1, 2]
 
 
-def test_a_file_with_more_than_keys_is_never_saved_over(video, tmp_path):
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{HEADER},note\n20,0,10,10,50,50,keep this\n",
+        f"{HEADER}\n20,0,10,10,50,50\n# checked by Ann\n",
+        f"{HEADER},label\n20,0,10,10,50,50,cat\n21,0,10,10,50,50,kitten\n",
+    ],
+    ids=["column", "comment", "label"],
+)
+def test_a_file_with_more_than_keys_is_never_saved_over(video, tmp_path, text):
     given = tmp_path / "mine.csv"
-    text = f"{HEADER},note\n20,0,10,10,50,50,keep this\n"
     given.write_text(text)
     for targets in (1, 2):
         with serving(video, "--model=histogram", "--keys", given) as served:
             assert served.put(None, 22, [10, 10, 50, 50]) == targets
     assert given.read_text() == text
-    assert [*saved_keys(given)] == [(0, 20), (1, 22), (2, 22)]
+    assert saved_keys(given).keys() - {(0, 21)} == {(0, 20), (1, 22), (2, 22)}
+    os.utime(key_file_of(given), (0, 0))
+    assert "mine.csv: it is newer than" in refusal(FAFTRACK, "ui", video, "--keys", given)
+
+
+def test_a_comment_that_is_added_while_the_page_is_open_stays(video):
+    with serving(video, "--model=histogram") as served:
+        served.ask("edit", {"target": served.put(None, 22, [10, 10, 50, 50]), "label": '=a, "b"'})
+    with serving(video, "--model=histogram") as served:
+        served.put(0, 23, None)
+        assert [*saved_keys(video)] == [(0, 22), (0, 23)]
+        text = key_file_of(video).read_text() + "# checked\n"
+        key_file_of(video).write_text(text)
+        served.put(0, 21, [10, 10, 50, 50])
+    assert key_file_of(video).read_text() == text
+    assert [*saved_keys(key_file_of(video))] == [(0, 21), (0, 22), (0, 23)]
 
 
 def test_what_cannot_be_served_is_refused(video, tmp_path):

@@ -22,7 +22,6 @@ inline void add_dataset_flags(CLI::App& command, eval::Choice& choice) {
                      "Such as test or val, LaSOT's all, UAV20L, NfS's 240, or VOT's year");
   command.add_option("--sequences", choice.names, "Only these, parted by commas; may be repeated")
       ->type_name("NAMES")
-      ->delimiter(',')
       ->allow_extra_args(false);
 }
 

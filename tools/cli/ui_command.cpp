@@ -2,6 +2,7 @@
 #include "tools/cli/decimal.h"
 #include "tools/cli/job_flags.h"
 #include "tools/cli/tracker_flags.h"
+#include "tools/io/key_file_name.h"
 #include "tools/ui/serve.h"
 
 namespace faf::cli {
@@ -18,7 +19,7 @@ void add_ui_command(CLI::App& app) {
       ->required();
   command
       .add_option("--keys", arguments->serving.key_file,
-                  "Where the keys are kept (default: INPUT.keys.csv)")
+                  std::string("Where the keys are kept (default: INPUT") + io::kKeyFileEnding + ")")
       ->type_name("FILE");
   command.add_option("--port", arguments->serving.port, "On 127.0.0.1 (default: a free one)")
       ->transform(decimal(0))

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <regex>
+#include <sstream>
 
+#include "tools/eval/footage.h"
 #include "tools/eval/layouts.h"
 
 namespace faf::eval {
@@ -158,12 +160,21 @@ void choose_vot_year(Dataset& dataset, const fs::path& root, const std::string& 
 void keep_named(std::vector<Sequence>& sequences, const std::vector<std::string>& names) {
   const Names all = names_of(sequences);
   Names kept;
-  for (const std::string& name : names) {
+  const auto keep = [&](const std::string& name) {
     const auto match =
         all.contains(name) ? all.find(name) : std::ranges::find(all, name_key(name), name_key);
-    if (match == all.end()) throw io::bad_input("it has no sequence {}", io::excerpt(name));
-    kept.insert(*match);
+    if (match != all.end()) kept.insert(*match);
+    return match != all.end();
+  };
+  for (const std::string& list : names) {
+    if (keep(list)) continue;  // A name may hold a comma.
+    std::istringstream parts(list);
+    for (std::string name; std::getline(parts, name, ',');) {
+      if (!name.empty() && !keep(name))
+        throw io::bad_input("it has no sequence {}", io::excerpt(name));
+    }
   }
+  if (kept.empty()) throw std::invalid_argument("--sequences names none");
   std::erase_if(sequences, [&](const Sequence& it) { return !kept.contains(it.name); });
 }
 
@@ -195,6 +206,7 @@ Dataset choose(Findings found, const fs::path& root, const Choice& choice) {
     throw io::bad_input("two sequences are named {}: {} and {}", twin->name, twin->truth.string(),
                         std::next(twin)->truth.string());
   }
+  std::ranges::move(notes_on_labels(dataset.sequences), std::back_inserter(dataset.notes));
   return dataset;
 }
 

@@ -1,17 +1,18 @@
 #include "tools/eval/footage.h"
 
+#include <set>
+
 #include "tools/io/interrupt.h"
+#include "tools/io/key_file_name.h"
 #include "tools/io/output_file.h"
 #include "tools/io/sequence.h"
 #include "tools/keys/key_file.h"
+#include "tools/keys/side_file.h"
 
 namespace faf::eval {
 namespace {
 
 using Targets = std::map<int, io::BoxTable>;
-
-// As `faftrack ui` names it.
-fs::path key_file_of(const fs::path& footage) { return footage.string() + ".keys.csv"; }
 
 Targets read_targets(const fs::path& file, keys::Images images) {
   return io::parse_file(
@@ -26,15 +27,35 @@ std::optional<Targets> targets_if_readable(const fs::path& file, keys::Images im
   }
 }
 
+// Where a file marks some rows as keys, a person gave those, whatever score they still carry.
+bool is_model_made(const io::BoxTable& table) {
+  const auto is_rated = [](const io::BoxRow& row) {
+    return row.status || (row.score && *row.score > 0 && *row.score < 1);
+  };
+  return std::ranges::all_of(table.rows, &io::BoxRow::keyframe) &&
+         std::ranges::any_of(table.rows, is_rated);
+}
+
+// The file that a side file stands in for. A key file of the footage itself has none.
+fs::path original_of(const Sequence& sequence) {
+  std::string name = sequence.truth;
+  while (name.ends_with(io::kKeyFileEnding)) {
+    const std::string shorter = name.substr(0, name.rfind(io::kKeyFileEnding));
+    if (!fs::is_regular_file(shorter) || is_named_as_video(shorter)) break;
+    name = shorter;
+  }
+  return name;
+}
+
 // Empty if there is none.
 fs::path labels_beside(const fs::path& video) {
-  for (const fs::path& keys :
-       {key_file_of(video), key_file_of(fs::path(video).replace_extension())}) {
-    if (fs::exists(keys)) return keys;
+  for (const fs::path& named :
+       {io::key_file_of(video), io::key_file_of(fs::path(video).replace_extension())}) {
+    if (fs::path file = keys::current_file(named); fs::exists(file)) return file;
   }
   std::vector<std::string> found;
   for (const char* ending : {".txt", ".csv", ".tsv", ".jsonl", ".mot.txt", ".xml", ".json"}) {
-    const fs::path file = fs::path(video).replace_extension(ending);
+    const fs::path file = keys::current_file(fs::path(video).replace_extension(ending));
     if (fs::exists(file)) found.push_back(file);
   }
   if (found.size() < 2) return found.empty() ? "" : found[0];
@@ -75,12 +96,14 @@ Truth keyed_truth(const io::BoxTable& table, size_t frames) {
     throw io::bad_input("it has {} for {}", counted(table.rows.size(), "row"),
                         counted(frames, "frame"));
   Truth truth = {std::vector(frames, io::kAbsent), std::vector<bool>(frames)};
+  const bool model_made = is_model_made(table);
   for (const size_t origin = table.origin(frames); const io::BoxRow& row : table.rows) {
     const size_t frame = row.frame - origin;
     const bool seen = row.region.has_area() && row.status != Status::kLost;
     if (seen && frame >= frames)
       throw io::bad_input("it has a box on frame {}, but the frames are 0 to {}", frame,
                           frames - 1);
+    if (model_made && row.status.value_or(Status::kTracked) != Status::kTracked) continue;
     if (!row.keyframe || frame >= frames || (!seen && truth.keys.empty())) continue;
     if (seen) truth.regions[frame] = row.region;
     truth.keys.push_back(frame);
@@ -114,9 +137,30 @@ std::vector<Sequence> labelled_video(const fs::path& video) {
 }
 
 std::vector<Sequence> keyed_folder(const fs::path& folder) {
-  const fs::path labels = key_file_of((fs::absolute(folder) / "").lexically_normal().parent_path());
+  const fs::path labels = keys::current_file(
+      io::key_file_of((fs::absolute(folder) / "").lexically_normal().parent_path()));
   if (!fs::exists(labels)) return {};
   return each_target({Benchmark::kPlain, "", folder_name(folder), labels, folder, ""});
+}
+
+std::vector<std::string> notes_on_labels(const std::vector<Sequence>& sequences) {
+  std::set<fs::path> seen;
+  std::vector<std::string> model_made;
+  std::vector<std::string> notes;
+  for (const Sequence& sequence : sequences) {
+    if (!sequence.target || !seen.insert(sequence.truth).second) continue;
+    const Targets targets =
+        targets_if_readable(sequence.truth, images_of(sequence)).value_or(Targets());
+    if (std::ranges::any_of(targets, is_model_made, &Targets::value_type::second))
+      model_made.push_back(sequence.truth.filename());
+    if (const fs::path newer = keys::newer_than_side_file(original_of(sequence)); !newer.empty())
+      notes.push_back(faf::format("{} is newer than {}, which is read in its place", newer.string(),
+                                  sequence.truth.filename().string()));
+  }
+  if (!model_made.empty())
+    notes.push_back("model-made labels, read without their uncertain and lost rows: " +
+                    some_of(model_made));
+  return notes;
 }
 
 Truth read_keyed_truth(const Sequence& sequence) {

@@ -12,6 +12,9 @@ bool is_named_as_video(const fs::path& file);
 std::vector<Sequence> labelled_video(const fs::path& video);
 std::vector<Sequence> keyed_folder(const fs::path& folder);
 
+// What a user should know of the files that these sequences' truth comes from.
+std::vector<std::string> notes_on_labels(const std::vector<Sequence>& sequences);
+
 // Of a sequence that has a `target`.
 Truth read_keyed_truth(const Sequence& sequence);
 

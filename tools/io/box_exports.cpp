@@ -28,15 +28,25 @@ void read_json_lines(std::span<const Line> lines, BoxTableBuilder& tables) {
   });
 }
 
-BoxRow cvat_row(const pugi::xml_node& box) {
+std::string_view custom_attribute(const pugi::xml_node& box, const char* name) {
+  return box.find_child_by_attribute("attribute", "name", name).child_value();
+}
+
+// On a track that was drawn in CVAT, our attribute `key` is false throughout, and says nothing.
+bool has_given_box(const pugi::xml_node& track) {
+  const auto boxes = track.children("box");
+  return std::any_of(boxes.begin(), boxes.end(), [](const pugi::xml_node& box) {
+    return custom_attribute(box, "key") == "true" && !box.attribute("outside").as_bool();
+  });
+}
+
+BoxRow cvat_row(const pugi::xml_node& box, bool by_attribute) {
   const auto value = [&](const char* name) { return box.attribute(name).value(); };
-  const auto custom = [&](const char* name) {
-    return box.find_child_by_attribute("attribute", "name", name).child_value();
-  };
+  const auto custom = [&](const char* name) { return custom_attribute(box, name); };
   BoxRow row = {parse_frame_number(value("frame")), kAbsent};
   row.keyframe =
-      box.attribute("keyframe").as_bool(true) && std::string_view(custom("key")) != "false";
-  if (*custom("status") != '\0')
+      box.attribute("keyframe").as_bool(true) && !(by_attribute && custom("key") == "false");
+  if (!custom("status").empty())
     row.status = try_parse([&] { return parse_status(custom("status")); });
   row.score = parse_score(custom("score"));
   if (box.attribute("outside").as_bool()) return row;
@@ -60,9 +70,10 @@ void read_cvat(std::span<const Line> lines, BoxTableBuilder& tables) {
     if (track.attribute("task_id").as_int() !=
         document.child("annotations").child("track").attribute("task_id").as_int())
       throw std::invalid_argument("it has several CVAT tasks; export the task of this video");
+    const bool by_attribute = has_given_box(track);
     std::optional<size_t> last_seen;
     for (const pugi::xml_node& box : track.children("box")) {
-      BoxRow row = cvat_row(box);
+      BoxRow row = cvat_row(box, by_attribute);
       // CVAT would interpolate between these, but the tracker gave no such boxes.
       if (last_seen && row.frame > *last_seen + 1) tables.omits_lost_frames = false;
       last_seen = row.region.has_area() ? std::optional(row.frame) : std::nullopt;

@@ -81,26 +81,48 @@ FrameOfImage frames_of(const json& images, std::span<const fs::path> files) {
   FrameOfImage frames = (stated ? stated : by_name(images)).value_or(FrameOfImage());
   const std::set<size_t> numbers = numbers_in(frames);
   if (numbers.contains(0)) return frames;
-  const bool all_from_one = numbers.size() > 1 && *numbers.rbegin() == numbers.size();
-  if (all_from_one || (stated && images[0].contains("prev_image_id"))) {
+  const std::string name = name_of(images[0]);
+  const bool as_cvat_names = !stated && name.starts_with("frame_") && name.size() == 12;
+  const bool from_one = !numbers.empty() && *numbers.rbegin() == numbers.size();
+  if (as_cvat_names) {
+    // From 1 without a gap, they may be CVAT's without its frame 0, or FFmpeg's.
+    if (!from_one && !frames.empty()) return frames;
+  } else if ((from_one && numbers.size() > 1) || (stated && images[0].contains("prev_image_id"))) {
     for (auto& [id, number] : frames) --number;
     return frames;
   }
-  const std::string name = name_of(images[0]);
-  const bool as_cvat_names = name.starts_with("frame_") && name.size() == 12;
-  if (stated || (as_cvat_names && !frames.empty())) return frames;
+  if (stated) return frames;
   throw io::bad_input(
       "it does not say which frame {} is; give each image a frame_index, counting from 0",
       io::excerpt(name));
 }
 
-io::BoxRow row_of(const json& annotation, const FrameOfImage& frames) {
+std::string track_of(const json& annotation) {
+  const json* const track = field(annotation, {"track_id", "instance_id"});
+  if (track == nullptr)
+    throw std::invalid_argument("an annotation has no track_id, which says whose box it is");
+  return text_of(*track);
+}
+
+// On a track that was drawn in CVAT, our attribute `key` is false throughout, and says nothing.
+std::set<std::string> tracks_with_given_boxes(const json& annotations) {
+  std::set<std::string> tracks;
+  for (const json& annotation : annotations) {
+    if (const json* key = field(annotation, {"key"}); key != nullptr && *key != false)
+      tracks.insert(track_of(annotation));
+  }
+  return tracks;
+}
+
+io::BoxRow row_of(const json& annotation, const FrameOfImage& frames, bool by_attribute) {
   const std::string image = text_of(annotation.at("image_id"));
   if (!frames.contains(image)) throw io::bad_input("it has no image {}", io::excerpt(image));
   const auto box = annotation.at("bbox").get<std::vector<double>>();
   if (box.size() != 4) throw io::bad_input("a bbox has {}", io::counted(box.size(), "number"));
   io::BoxRow row = {frames.at(image), {box[0], box[1], box[2], box[3]}};
-  if (const json* key = field(annotation, {"key", "keyframe"})) row.keyframe = *key != false;
+  const json* const key =
+      by_attribute ? field(annotation, {"key", "keyframe"}) : field(annotation, {"keyframe"});
+  row.keyframe = key == nullptr || *key != false;
   if (const json* score = field(annotation, {"score"}))
     row.score = io::parse_score(text_of(*score));
   if (const json* status = field(annotation, {"status"}); status != nullptr && status->is_string())
@@ -140,13 +162,17 @@ std::vector<io::BoxTable> tables_of(const json& coco, std::span<const fs::path> 
   io::BoxTableBuilder tracks;
   tracks.numbering = io::BoxTable::Numbering::kFromZero;
   bool of_cvat = false;
+  const std::set<std::string> given = tracks_with_given_boxes(coco.at("annotations"));
   for (const json& annotation : coco.at("annotations")) {
-    const json* const track = field(annotation, {"track_id", "instance_id"});
-    if (track == nullptr)
-      throw std::invalid_argument("an annotation has no track_id, which says whose box it is");
-    tracks.add(row_of(annotation, frames), text_of(*track),
+    const std::string track = track_of(annotation);
+    tracks.add(row_of(annotation, frames, given.contains(track)), track,
                labels[text_of(annotation.at("category_id"))]);
     of_cvat |= field(annotation, {"keyframe"}) != nullptr;
+  }
+  if (coco.contains("info") && coco["info"].contains("gone")) {
+    for (const json& key : coco["info"]["gone"])
+      tracks.add({io::parse_frame_number(text_of(key.at("frame_index"))), io::kAbsent},
+                 track_of(key));
   }
   std::vector<io::BoxTable> tables = tracks.finish();
   if (!of_cvat) return tables;

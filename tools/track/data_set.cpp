@@ -8,6 +8,7 @@
 #include "tools/io/raw_frame.h"
 #include "tools/io/wording.h"
 #include "tools/track/data_set_annotations.h"
+#include "tools/track/data_set_receipt.h"
 
 namespace faf::track {
 namespace {
@@ -31,21 +32,19 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-void check_own(const fs::path& folder, bool is_draft) {
-  if (!fs::exists(folder)) return;
+// Throws for anything that no run writes. Gives the files' names, without the draft's.
+std::set<fs::path> own_files(const fs::path& folder) {
+  std::set<fs::path> files;
+  if (!fs::exists(folder)) return files;
   if (!fs::is_directory(folder))
     throw io::file_error(folder, "a data set needs a folder, not a file");
-  // A draft that was cut off may not have its mark yet.
-  const bool marked = is_draft || has_data_set_mark(folder);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path name = entry.path().lexically_relative(folder);
-    if (*name.begin() == kDraft && !is_draft) continue;
-    if (!marked || entry.is_symlink() || !is_part_of_data_set(name)) {
-      throw io::file_error(folder,
-                           "it holds {}, which faftrack did not write; choose another folder",
-                           io::excerpt(name.string()));
-    }
+    if (*name.begin() == kDraft || name == kDataSetReceipt) continue;
+    if (entry.is_symlink() || !is_part_of_data_set(name)) throw foreign_file(folder, name);
+    if (!entry.is_directory()) files.insert(name);
   }
+  return files;
 }
 
 void clip(float& start, float& length, int side) {
@@ -55,8 +54,8 @@ void clip(float& start, float& length, int side) {
 
 }  // namespace
 
-DataSet::DataSet(std::string_view format, const fs::path& folder, Labels labels)
-    : format_(format), labels_(std::move(labels)) {
+DataSet::DataSet(std::string_view format, const fs::path& folder, std::string input, Labels labels)
+    : format_(format), input_(std::move(input)), labels_(std::move(labels)) {
   const std::set<std::string> files = {".json", ".txt", ".yaml", ".zip"};
   if (folder.empty() || folder == "-" || files.contains(io::lower_case(folder.extension())))
     throw io::bad_input(
@@ -77,8 +76,8 @@ void DataSet::protect(const Sources& sources, std::vector<fs::path> others) cons
     if (!path.empty() && lies_in(fs::weakly_canonical(fs::absolute(path), unreachable), folder_))
       throw io::file_error(path, "it lies in the data set's folder; choose another --out");
   }
-  check_own(folder_, false);
-  check_own(draft_, true);
+  check_receipt(folder_, own_files(folder_), input_);
+  own_files(draft_);
 }
 
 void DataSet::start() {
@@ -96,6 +95,8 @@ void DataSet::add(const io::Frame& frame, std::span<const Result> results,
   if (!annotations_) start();
   std::vector<Annotation> boxes;
   for (Result result : results) {
+    const bool given = std::ranges::binary_search(keyed, result.target);
+    if (given && is_absent(result)) annotations_->add_gone(frame.number, result.target);
     if (result.status == Status::kLost) continue;
     clip(result.box.x, result.box.w, frame.pixels.width);
     clip(result.box.y, result.box.h, frame.pixels.height);
@@ -104,7 +105,7 @@ void DataSet::add(const io::Frame& frame, std::span<const Result> results,
         labels_.empty()
             ? 0
             : std::ranges::lower_bound(classes_, labels_[result.target]) - classes_.begin();
-    boxes.push_back({result, category, std::ranges::binary_search(keyed, result.target)});
+    boxes.push_back({result, category, given});
   }
   if (boxes.empty()) return;
   io::to_rgb(frame.pixels, image_);
@@ -116,7 +117,8 @@ void DataSet::end() {
 }
 
 void DataSet::finish() {
-  check_own(folder_, false);
+  write_receipt(draft_, own_files(draft_), input_);
+  check_receipt(folder_, own_files(folder_), input_);
   for (const fs::path& earlier : entries_of(folder_)) {
     if (earlier != draft_) fs::remove_all(earlier);
   }
@@ -126,9 +128,9 @@ void DataSet::finish() {
 }
 
 std::unique_ptr<DataSet> make_data_set(const std::string& format, const fs::path& folder,
-                                       const Labels& labels) {
+                                       const std::string& input, const Labels& labels) {
   if (format.empty() || !format_named(format).is_data_set()) return nullptr;
-  return std::make_unique<DataSet>(format, folder, labels);
+  return std::make_unique<DataSet>(format, folder, input, labels);
 }
 
 }  // namespace faf::track

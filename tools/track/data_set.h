@@ -18,11 +18,12 @@ class Annotations;
 class DataSet {
  public:
   // Creates nothing yet.
-  DataSet(std::string_view format, const std::filesystem::path& folder, Labels labels);
+  DataSet(std::string_view format, const std::filesystem::path& folder, std::string input,
+          Labels labels);
   ~DataSet();
 
-  // Throws unless the folder is new, empty or an earlier data set, and holds no input and none of
-  // the run's other outputs.
+  // Throws unless the folder is new, empty or an unedited data set of this input, and holds no
+  // input and none of the run's other outputs.
   void protect(const Sources& sources, std::vector<std::filesystem::path> others) const;
 
   // Lost targets are left out, and so is a frame that has no other.
@@ -35,7 +36,7 @@ class DataSet {
  private:
   void start();
 
-  std::string format_;
+  std::string format_, input_;
   std::filesystem::path folder_, draft_;
   Labels labels_;
   std::vector<std::string> classes_;  // Sorted, so that videos with the same labels agree.
@@ -46,6 +47,7 @@ class DataSet {
 
 // Null for the formats that are text.
 std::unique_ptr<DataSet> make_data_set(const std::string& format,
-                                       const std::filesystem::path& folder, const Labels& labels);
+                                       const std::filesystem::path& folder,
+                                       const std::string& input, const Labels& labels);
 
 }  // namespace faf::track

@@ -68,9 +68,8 @@ class Coco final : public Annotations {
     for (const std::string& name : classes)
       categories.push_back({{"id", categories.size() + 1}, {"name", name}, {"supercategory", ""}});
     io::make_folder(folder_ / kImages, folder_);
-    index_.write(faf::format(
-        R"({{"info":{{"description":"{}"}},"licenses":[],"categories":{},"annotations":[)", kMark,
-        categories.dump()));
+    index_.write(
+        faf::format(R"({{"licenses":[],"categories":{},"annotations":[)", categories.dump()));
   }
 
   void add(size_t frame, const io::Image& image, std::span<const Annotation> boxes) override {
@@ -90,6 +89,10 @@ class Coco final : public Annotations {
     }
   }
 
+  void add_gone(size_t frame, int target) override {
+    gone_.push_back({{"track_id", target}, {"frame_index", frame}});
+  }
+
   void end() override {
     index_.write("\n],\"images\":[");
     for (const size_t frame : frames_) {
@@ -97,7 +100,9 @@ class Coco final : public Annotations {
           R"({}{{"id":{},"file_name":"{}.jpg","width":{},"height":{},"frame_index":{}}})",
           frame == frames_[0] ? "\n" : ",\n", frame + 1, name_of(frame), width_, height_, frame));
     }
-    index_.write("\n]}\n");
+    // As annotations, they would teach a detector boxes that are not there.
+    const nlohmann::json info = {{"description", kMark}, {"gone", gone_}};
+    index_.write(faf::format("\n],\"info\":{}}}\n", info.dump()));
     index_.finish();
   }
 
@@ -105,6 +110,7 @@ class Coco final : public Annotations {
   fs::path folder_;
   io::OutputFile index_;
   std::vector<size_t> frames_;
+  nlohmann::json gone_ = nlohmann::json::array();
   size_t boxes_ = 0;
   int width_ = 0, height_ = 0;
 };
@@ -119,14 +125,6 @@ std::unique_ptr<Annotations> yolo_annotations(const fs::path& folder,
 std::unique_ptr<Annotations> coco_annotations(const fs::path& folder,
                                               std::span<const std::string> classes) {
   return std::make_unique<Coco>(folder, classes);
-}
-
-bool has_data_set_mark(const fs::path& folder) {
-  return std::ranges::any_of(std::array{kYoloIndex, kCocoIndex}, [&](const char* index) {
-    std::string head(64, '\0');
-    std::ifstream(folder / index).read(head.data(), std::ssize(head));
-    return head.find(kMark) != std::string::npos;
-  });
 }
 
 bool is_part_of_data_set(const fs::path& name) {

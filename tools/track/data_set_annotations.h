@@ -20,6 +20,8 @@ class Annotations {
   virtual ~Annotations() = default;
 
   virtual void add(size_t frame, const io::Image& image, std::span<const Annotation> boxes) = 0;
+  // A person has said that the target is gone from this frame on.
+  virtual void add_gone(size_t /*frame*/, int /*target*/) {}
   virtual void end() {}
 };
 
@@ -28,8 +30,6 @@ std::unique_ptr<Annotations> yolo_annotations(const std::filesystem::path& folde
 std::unique_ptr<Annotations> coco_annotations(const std::filesystem::path& folder,
                                               std::span<const std::string> classes);
 
-// Other tools use the same names, so only the mark tells who wrote a folder.
-bool has_data_set_mark(const std::filesystem::path& folder);
 // Of a file or folder, relative to the data set's own.
 bool is_part_of_data_set(const std::filesystem::path& name);
 

@@ -45,7 +45,7 @@ std::string place_of(const fs::path& path) {
 Outputs::Outputs(const Job& job, Labels labels)
     : job_(job),
       labels_(std::move(labels)),
-      data_set_(make_data_set(job.format, job.out, labels_)),
+      data_set_(make_data_set(job.format, job.out, job.input, labels_)),
       file_(data_set_ ? "/dev/null" : job.out),
       written_{place_of(job.out), format_for(job.format, job.out)},
       writer_(format_named(written_.format), labels_, job.reading.range.step,

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "tools/io/box_header.h"
+#include "tools/io/fields.h"
+#include "tools/io/key_file_name.h"
 #include "tools/io/output_file.h"
 #include "tools/io/text.h"
 #include "tools/io/video_frames.h"
@@ -54,10 +57,29 @@ bool lies_among_truth(const fs::path& file) {
   return false;
 }
 
+// Under any name: CVAT's own export, COCO JSON, or numbered boxes without the status that all our
+// tables have.
+bool holds_keys(std::string head) {
+  // What is left is ASCII, whatever the encoding and wherever the head was cut.
+  std::erase_if(head, [](unsigned char c) { return c == 0 || c > '~'; });
+  const auto has = [](const std::string& text, const char* word) {
+    return text.find(word) != std::string::npos;
+  };
+  if (has(head, "<dumped>") || has(head, R"("images":)") || has(head, R"("image_id":)"))
+    return true;
+  const auto has_header_of_keys = [&] {
+    return std::ranges::any_of(io::split_lines(io::lower_case(head)), [&](const io::Line& line) {
+      return has(line.text, "frame") && !has(line.text, "status") && io::BoxHeader::of(line);
+    });
+  };
+  return io::try_parse(has_header_of_keys).value_or(false);
+}
+
 bool is_truth(const fs::path& file) {
   const std::string name = io::lower_case(file.filename());
   return name.starts_with("groundtruth") || name.starts_with("ground_truth") ||
          name.ends_with("_gt.txt") || name.ends_with(".label") || name.ends_with(".tag") ||
+         name.ends_with(io::kKeyFileEnding) ||
          is_among(name, {"gt.txt", "full_occlusion.txt", "out_of_view.txt"}) ||
          lies_among_truth(fs::absolute(file).lexically_normal());
 }
@@ -87,7 +109,11 @@ void check_pictures(const fs::path& output, const Sources& sources) {
 
 // Empty if a file that holds something may give way to this content.
 std::string_view obstacle(const fs::path& file, Content content, const Sources& sources) {
-  if (content == Content::kText) return is_text(head_of(file)) ? "" : "it is not a text file";
+  if (content == Content::kText) {
+    const std::string head = head_of(file);
+    if (!is_text(head)) return "it is not a text file";
+    return holds_keys(head) ? "it is ground truth" : "";
+  }
   if (content == Content::kState) {
     const bool is_state = head_of(file).find(R"("faftrack_state")") != std::string::npos;
     return is_state ? "" : "it is not a saved state";

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/io/fields.h"
+#include "tools/io/key_file_name.h"
 #include "tools/io/wording.h"
 #include "tools/keys/frame_window.h"
 #include "tools/keys/review.h"
@@ -122,7 +123,7 @@ json result_on(size_t frame, const keys::Target& target, const Tracking::Progres
 Api::Api(const track::Job& job, const track::Setup& setup, const std::filesystem::path& key_file)
     : name_(beside(job.input, "").filename()),
       footage_(job, std::min(keys::decoder_threads(setup.options), kMaxDefaultThreads)),
-      document_(key_file.empty() ? beside(job.input, kKeyFileEnding) : key_file, footage_),
+      document_(key_file.empty() ? beside(job.input, io::kKeyFileEnding) : key_file, footage_),
       tracking_(job, setup, footage_),
       exporter_(job, setup, tracking_, document_.file().parent_path() / (name_ + ".exports")) {
   follow_document();

@@ -6,23 +6,16 @@
 #include <unistd.h>
 
 #include "tools/io/descriptor.h"
+#include "tools/io/key_file_name.h"
 #include "tools/io/wording.h"
 #include "tools/keys/key_file.h"
 #include "tools/keys/labelling.h"
+#include "tools/keys/side_file.h"
 
 namespace faf::ui {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Whether it has the header that saving gives it, with or without labels.
-bool is_plain_key_file(const fs::path& file) {
-  const std::vector<io::Line> lines = io::read_lines(file);
-  if (lines.empty()) return true;
-  std::string header = io::lower_case(lines[0].text);
-  std::erase_if(header, [](char c) { return c == '"' || c == ' '; });
-  return header == "frame,target,x,y,w,h" || header + '\n' == keys::to_csv({});
-}
 
 // Empty if there is no such file.
 std::string stamp_of(const fs::path& file) {
@@ -61,22 +54,29 @@ Edit perform(const Edit& edit, keys::Keys& keys) {
 
 }  // namespace
 
-Document::Document(const fs::path& file, const Footage& footage) : file_(file), footage_(footage) {
-  if (exists(file) && !is_plain_key_file(file)) file_ = beside(file, kKeyFileEnding);
+Document::Document(const fs::path& file, const Footage& footage)
+    : given_(file), file_(file), footage_(footage) {
+  reload_if_changed();
   if (access(folder_of(file_).c_str(), W_OK) != 0 ||
       (exists(file_) && access(file_.c_str(), W_OK) != 0)) {
     throw io::file_error(file_, "keys cannot be saved there ({}); give another file with --keys",
                          std::generic_category().message(errno));
   }
-  if (!exists(file_) && exists(file)) load(file);
-  reload_if_changed();
 }
 
 void Document::reload_if_changed() {
-  std::string stamp = stamp_of(file_);
+  const fs::path current = keys::current_file(given_);
+  if (const fs::path newer = keys::newer_than_side_file(given_); !newer.empty()) {
+    throw io::file_error(newer,
+                         "it is newer than {}, which holds the edits made to it; give that file "
+                         "with --keys, or move it away to start from this one",
+                         current.string());
+  }
+  std::string stamp = stamp_of(current);
   // A file that was deleted is written again by the next edit.
   if (stamp == stamp_ || stamp.empty()) return;
-  load(file_);
+  load(current);
+  file_ = keys::holds_only(current, keys_) ? current : io::key_file_of(current);
   stamp_ = std::move(stamp);
 }
 

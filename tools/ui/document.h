@@ -19,8 +19,8 @@ struct Edit {
 // Use it from one thread at a time.
 class Document {
  public:
-  // Keys are read from the file, if it exists. Saving would strip any but a plain key file of its
-  // other content, so then they are saved in FILE.keys.csv, and are read from there the next time.
+  // Keys are read from the file, if it exists. If saving would strip it of other content, they are
+  // saved in its side file (keys/side_file.h), and are read from there the next time.
   Document(const std::filesystem::path& file, const Footage& footage);
 
   const std::filesystem::path& file() const { return file_; }
@@ -30,7 +30,8 @@ class Document {
   bool can_undo() const { return !undo_.empty(); }
   bool can_redo() const { return !redo_.empty(); }
 
-  // Takes up what another program has written to the file. That ends the history.
+  // Takes up what another program has written to the file. That ends the history. Throws if the
+  // file is newer than its side file.
   void reload_if_changed();
 
   // Each saves the keys, or else throws and changes nothing. It returns the edit that would take it
@@ -45,7 +46,8 @@ class Document {
   Edit save_with(const Edit& edit);
   std::optional<Edit> travel(std::vector<Edit>& from, std::vector<Edit>& to);
 
-  std::filesystem::path file_;
+  std::filesystem::path given_;
+  std::filesystem::path file_;  // Where the keys are saved.
   const Footage& footage_;
   keys::Keys keys_;
   std::string stamp_;  // Of the file that holds them.
@@ -55,7 +57,5 @@ class Document {
 
 // The ending after the whole name, as clip.mp4 and clip.mov may be different videos.
 std::filesystem::path beside(const std::filesystem::path& input, const std::string& ending);
-
-inline constexpr const char* kKeyFileEnding = ".keys.csv";
 
 }  // namespace faf::ui
