@@ -62,6 +62,22 @@ def numbers_in(text):
     return [json.loads(row)["frame"] for row in text.splitlines()]
 
 
+def only_sound_goes_on(path):
+    """A second of video, and then over a minute of sound at its own pace."""
+    sources = ("-f", "lavfi", "-i", "testsrc2=s=96x64:d=1", "-f", "lavfi", "-i", "sine=d=90")
+    ffmpeg(*sources, "-c:a", "mp2", "-b:a", "32k", path)
+    data = path.read_bytes()
+
+    def visit(client):
+        head, piece = len(data) // 5, len(data) // 900
+        client.sendall(data[:head])
+        for at in range(head, len(data), piece):
+            client.sendall(data[at : at + piece])
+            time.sleep(0.1)
+
+    return visit
+
+
 @pytest.fixture(scope="module", autouse=True)
 def abandoned(clip):
     """Runs on streams that go silent. They wait beside the other tests."""
@@ -70,8 +86,10 @@ def abandoned(clip):
         serving(send(data, then_wait=True)) as stalled,
         serving(send(b"", then_wait=True)) as mute,
         serving(send(data)) as gone,
+        serving(only_sound_goes_on(clip.with_name("sound.ts"))) as blind,
     ):
         runs = [start(f"tcp://{stalled}"), start(f"tcp://{mute}"), start(f"tcp://{gone}", "--live")]
+        runs.append(start(f"tcp://{blind}", "--render", clip.with_name("blind.mp4")))
         yield runs
         for process in runs:
             process.kill()
@@ -112,6 +130,28 @@ def test_live_connects_again_and_counts_on(clip):
         assert process.wait() == 0
     for name in ("frame", "time"):
         assert [row[name] for row in rows] == sorted({row[name] for row in rows})
+
+
+def test_a_download_of_known_size_has_an_end(clip, tmp_path):
+    data, out = clip.read_bytes(), tmp_path / "out.jsonl"
+
+    def download(body):
+        def visit(client):
+            client.recv(4096)
+            head = f"HTTP/1.1 200 OK\r\nContent-Length: {len(data)}\r\n\r\n"
+            send(head.encode() + body, then_wait=True)(client)
+
+        return visit
+
+    with serving(download(data)) as address:
+        assert rows_of(f"http://{address}/a.ts", *QUICK, "--live")[-1]["frame"] == FRAMES - 1
+    with serving(download(data[:-999])) as address:
+        process = start(f"http://{address}/a.ts", "--out", out)
+        partial = tmp_path / "out.jsonl.partial"
+        wait_until(lambda: partial.exists() and partial.read_text().count("\n") > 20)
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    assert not out.exists()
 
 
 def test_live_is_refused_where_it_would_lose_frames(clip, rendered):
@@ -170,9 +210,12 @@ def test_live_drops_what_a_loss_has_spoilt(clip):
 
 
 def test_silence_ends_a_run_with_a_message(abandoned):
-    (rows, stalled), (_, mute), (_, gone) = (run.communicate(timeout=60) for run in abandoned)
-    assert [run.returncode for run in abandoned] == [1, 1, 1]
+    (rows, stalled), (_, mute), (_, gone), (_, blind) = (
+        run.communicate(timeout=60) for run in abandoned
+    )
+    assert [run.returncode for run in abandoned] == [1, 1, 1, 1]
     assert "it sent no video for 15 s" in stalled
     assert "it sent no video for 15 s" in mute
+    assert "it sent no video for 15 s" in blind
     assert "lost after frame 99, and did not return in 15 s" in gone
     assert len(numbers_in(rows)) >= FRAMES - 2

@@ -68,11 +68,13 @@ def test_an_emptied_result_is_redone_and_a_cut_one_is_named(command, here):
     assert (here / "out/a.txt").read_text() == rows
     write(here / "out/a.txt", "".join(rows.splitlines(keepends=True)[:3]))
     assert "cut short" in work(command).stderr
+    write(here / "out/a.txt", rows[:-2])
+    assert "cut short" in work(command).stderr
 
 
 def test_an_edited_result_is_kept(command, here):
     rows = (here / "out/a.txt").read_text().splitlines()
-    edited = write(here / "out/a.txt", "\n".join([*rows[:-1], "1,2,3,4"])).read_text()
+    edited = write(here / "out/a.txt", "\n".join([*rows[:-1], "1,2,3,4\n"])).read_text()
     assert is_finished(command) == (command == "batch")  # Scores are of the tracker's own rows.
     swap_two_frames(here / "data/a")
     assert "edited" in work(command).stderr

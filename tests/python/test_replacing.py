@@ -86,8 +86,12 @@ def test_a_preview_never_replaces_what_a_playlist_or_a_pipe_draws_on(here):
     assert b"the input may come from it" in done.stderr
     assert (here / "a.mp4").read_bytes() == before
     track("a.mp4", *START, "--last=0", "--render=shown.mp4")
-    with (here / "a.y4m").open("rb") as video:
-        subprocess.run([*command[:-1], "--render=shown.mp4"], input=video.read(), check=True)
+    write(here / "list.ffconcat", "ffconcat version 1.0\nfile shown.mp4\n")
+    assert "may come from it" in refused("list.ffconcat", *START, "--render=shown.mp4")
+    shutil.copyfile("shown.mp4", "broken.mp4.partial")
+    assert "may come from it" in refused("list.ffconcat", *START, "--render=broken.mp4")
+    track("list.ffconcat", *START, "--render=pictures")
+    assert "may come from it" in refused("list.ffconcat", *START, "--render=pictures")
 
 
 def test_a_preview_folder_has_one_run_at_a_time_and_keeps_other_frames(here):
@@ -195,3 +199,22 @@ def test_other_frames_under_the_same_name_are_noticed_but_more_frames_are_not(he
     track("seq", *LIGHT, "--last=3", "--save-state=state")
     shutil.copyfile("seq/img/0001.jpg", "seq/img/0004.jpg")
     assert "other frames under this name" in refused("seq", "--resume=state")
+
+
+def test_rows_of_a_replaced_video_are_not_continued():
+    track("a.mp4", *START, "--last=3", "--out=rows", "--save-state=state")
+    shutil.copyfile("b.mp4", "a.mp4")
+    resume = "a.mp4", "--resume=state", "--first=4"
+    assert "other frames under this name" in refused(*resume, "--out=rows")
+    assert len(track(*resume).split()) == 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "passed", "ahead"), [(["--last=3"], 2, 7), (["--reverse", "--first=3"], 7, 2)]
+)
+def test_a_state_notices_any_replaced_frame_that_it_has_passed(flags, passed, ahead):
+    track("seq/img", *START, *flags, "--save-state=state")
+    shutil.copyfile("seq/img/0001.jpg", f"seq/img/{ahead:04}.jpg")
+    track("seq/img", "--resume=state")
+    shutil.copyfile("seq/img/0001.jpg", f"seq/img/{passed:04}.jpg")
+    assert "other frames under this name" in refused("seq/img", "--resume=state")

@@ -112,3 +112,11 @@ def test_info(video, rendered, tmp_path):
     assert (wide["size"], wide["rate"]) == ("64 x 48, pixel aspect 1.333", "29.97 fps")
     assert info(rendered) == {"size": "640 x 360", "length": "100 frames"}
     assert "no such file" in refusal(FAFTRACK, "info", tmp_path / "none.mp4")
+
+
+def test_times_choose_frames_of_a_high_speed_camera(tmp_path):
+    fast = tmp_path / "fast.mp4"
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=64x48:r=2000", "-frames", 60, fast)
+    for first, last, frame in (("0:00.002", "0:00.003", 4), ("0:00.02", "0:00.021", 40)):
+        rows = rows_of(fast, *QUICK, "--first", first, "--last", last)
+        assert [row["frame"] for row in rows] == [frame, frame + 1, frame + 2]

@@ -194,10 +194,36 @@ def test_a_preview_keeps_the_timing_the_pixel_aspect_and_the_sound(film, tmp_pat
     assert beep == (None if "--reverse" in flags else pytest.approx([2, 2.2] - given[0], abs=0.04))
 
 
-def test_a_piped_run_replaces_a_preview_but_no_other_video(film, tmp_path):
+def test_a_piped_run_replaces_no_video(film, tmp_path):
     preview, other = tmp_path / "preview.mkv", tmp_path / "other.mkv"
-    for _ in range(2):
-        piped(film, *QUICK, "--render", preview)
+    piped(film, *QUICK, "--render", preview)
     ffmpeg("-i", film, "-c", "copy", other)
-    with pytest.raises(AssertionError, match="may come from it"):
-        piped(film, *QUICK, "--render", other)
+    for path in (preview, other):
+        with pytest.raises(AssertionError, match="may come from it"):
+            piped(film, *QUICK, "--render", path)
+
+
+def test_a_series_of_webp_files_is_read_whole(tmp_path):
+    series = tmp_path / "series"
+    ffmpeg(*PATTERN, "-frames", 5, "-c:v", "libwebp", "-f", "image2pipe", series)
+    assert len(track(series, *QUICK).split()) == len(piped(series, *QUICK).split()) == 5
+
+
+def test_joined_files_that_cannot_be_read_whole_are_named(pictures, tmp_path):
+    series = tmp_path / "series"
+    ffmpeg(*PATTERN, "-frames", 5, "-c:v", "tiff", "-f", "image2pipe", series)
+    assert "several TIFF files" in refusal(FAFTRACK, "track", series, *QUICK)
+    for name, cause in (("a.tif", "several TIFF files"), ("a.webp", "another WebP file")):
+        series.write_bytes(2 * stacked(pictures, tmp_path / name).read_bytes())
+        with pytest.raises(AssertionError, match=cause):
+            piped(series, *QUICK)
+
+
+@pytest.mark.parametrize("samples", ["|".join("0" * 10), "0/0"])
+def test_odd_sound_is_left_out_of_a_preview(tmp_path, samples):
+    film, preview = tmp_path / "film.mkv", tmp_path / "preview.mp4"
+    sound = ("-f", "lavfi", "-i", f"aevalsrc={samples}", "-c:a", "pcm_f32le")
+    ffmpeg(*PATTERN, *sound, "-t", 1, "-c:v", "ffv1", film)
+    done = run(FAFTRACK, "track", film, *QUICK, "--render", preview)
+    assert done.stderr.count("without the sound") == 1
+    assert len(done.stdout.split()) == len(track(preview, *QUICK).split()) == 10

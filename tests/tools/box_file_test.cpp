@@ -68,6 +68,14 @@ TEST_CASE("a box file that could be misread is refused with its line") {
   CHECK_THROWS_WITH(boxes_in("<annotations><track><box"), Contains("cut short"));
   CHECK_THROWS_WITH(boxes_in("id x y w h p\n1 2 3 4 0.9"), Contains("fewer fields"));
   CHECK_THROWS_WITH(boxes_in("xa ya xb yb\n1 2 3 4"), Contains("does not name the columns"));
+  for (const std::string header :
+       {"bild;nr;links;oben;breite;hoehe;wert;klasse", "frame,a,b,c,d,e,f,g",
+        "# frame a b c d e f g", "xa,xb,xc,xd,ya,yb,yc,yd"})
+    CHECK_THROWS_WITH(boxes_in(header + "\n1,1,9,1,9,9,1,9"),
+                      Contains("does not name the columns"));
+  for (const std::string header :
+       {"ax,ay,bx,by,cx,cy,dx,dy", "The truth for each frame of this clip"})
+    CHECK(boxes_in(header + "\n1,1,9,1,9,9,1,9") == boxes_in("1,1,9,1,9,9,1,9"));
   CHECK_THROWS_WITH(boxes_in("# xa,ya,xb,yb\n1,2,3,4"), Contains("does not name the columns"));
   CHECK_THROWS_WITH(boxes_in("frame_id,x,y,w,h\n8,1,2,3,4"), Contains("frame 8 but not frame 7"));
   CHECK_THROWS_WITH(boxes_in("frame,x,y,w,h\n0,1,2,3,4\n0,1,2,3,4"), Contains("several boxes"));

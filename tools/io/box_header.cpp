@@ -29,6 +29,16 @@ std::string label_in(const std::string& cell) {
   return cell.substr(guarded ? 1 : 0);
 }
 
+bool are_x_and_y(std::string_view first, std::string_view second) {
+  const auto [x, y] = std::ranges::mismatch(first, second);
+  return x != first.end() && y != second.end() && *x == 'x' && *y == 'y' &&
+         std::equal(x + 1, first.end(), y + 1, second.end());
+}
+
+bool name_points(std::span<const std::string> names) {
+  return names.empty() || (are_x_and_y(names[0], names[1]) && name_points(names.subspan(2)));
+}
+
 }  // namespace
 
 std::optional<BoxHeader> BoxHeader::of(const Line& line) {
@@ -40,19 +50,21 @@ std::optional<BoxHeader> BoxHeader::of(const Line& line) {
   return std::nullopt;
 }
 
-// Four headings could as well stand for two corners. A title or a comment may have four words too,
-// but not two such as "xa" and "ya".
+// Four headings could as well stand for two corners, and eight for a box among other columns. A
+// title or a comment may have as many words, but not two such as "xa" and "ya", nor "frame" first
+// of eight.
 bool BoxHeader::may_be_unknown(const Line& line) {
   const std::string text = headings_in(line).text;
   const char separator = separator_of(text);
   Fields names = fields_or_none(text, separator);
-  if (names.size() != 4) return false;
-  if (separator != ' ' && !line.text.starts_with('#')) return true;
+  if (names.size() != 4 && names.size() != 8) return false;
   std::ranges::transform(names, names.begin(), plain_name);
-  return std::ranges::any_of(names, [&](std::string name) {
-    const size_t x = name.find('x');
-    return x != std::string::npos && name != "x" &&
-           std::ranges::count(names, name.replace(x, 1, "y")) > 0;
+  if (names.size() == 8 && name_points(names)) return false;
+  if (separator != ' ' && !line.text.starts_with('#')) return true;
+  if (names.size() == 8 && (names_frame(names[0]) || names_time(names[0]))) return true;
+  return std::ranges::any_of(names, [&](const std::string& x) {
+    return (x != "x" || names.size() == 8) &&
+           std::ranges::any_of(names, [&](const std::string& y) { return are_x_and_y(x, y); });
   });
 }
 

@@ -1,8 +1,8 @@
 #include "tools/io/frame_order.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
-#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -148,21 +148,96 @@ void check_one_series(const std::vector<Name>& names) {
   }
 }
 
-// How a name's counter goes on from that of the name before it.
+// How one of a name's numbers goes on from that of the name before it, in units of its last digit.
 struct Step {
+  size_t place;  // Of the later frame.
   size_t from, to;
 };
 
-// Empty unless the two differ in one number alone.
-std::optional<Step> step_between(const Name& before, const Name& after) {
-  if (before.numbers.size() != after.numbers.size()) return std::nullopt;
-  const auto [from, to] = std::ranges::mismatch(before.numbers, after.numbers);
-  if (from == before.numbers.end() || !std::equal(from + 1, before.numbers.end(), to + 1))
-    return std::nullopt;
-  constexpr size_t kMostExact = size_t{1} << 53U;
-  const std::optional<size_t> low = parse_count(*from, kMostExact);
-  const std::optional<size_t> high = parse_count(*to, kMostExact);
-  return low && high && *low < *high ? std::optional(Step{*low, *high}) : std::nullopt;
+struct Counter {
+  std::vector<Step> steps = {};
+  size_t one = 1;  // 100 for a number with two decimals.
+};
+
+// Its steps are where it is the first number to rise, and no later one starts again.
+Counter counter_in(const std::vector<Name>& names, size_t column) {
+  constexpr size_t kMostDecimals = 6;
+  constexpr double kMostExact = 0x1p53;
+  size_t decimals = 0;
+  for (const Name& name : names) {
+    if (column >= name.numbers.size()) continue;
+    const std::string& number = name.numbers[column];
+    if (const size_t point = number.find('.'); point != std::string::npos)
+      decimals = std::max(decimals, std::min(number.size() - point - 1, kMostDecimals));
+  }
+  const double one = std::pow(10, decimals);
+  const auto units = [&](const std::string& number) {
+    return std::round(parse_number(number).value_or(INFINITY) * one);
+  };
+  Counter counter = {.one = static_cast<size_t>(one)};
+  for (size_t place = 1; place < names.size(); ++place) {
+    const Runs& before = names[place - 1].numbers;
+    const Runs& after = names[place].numbers;
+    if (before.size() != after.size() || column >= after.size()) continue;
+    const auto [from, to] = std::ranges::mismatch(before, after);
+    if (from != before.begin() + static_cast<ptrdiff_t>(column)) continue;
+    const double low = units(*from);
+    const double high = units(*to);
+    if (low < high && high <= kMostExact &&
+        std::ranges::equal(from + 1, before.end(), to + 1, after.end(), std::less_equal(), units,
+                           units))
+      counter.steps.push_back({place, static_cast<size_t>(low), static_cast<size_t>(high)});
+  }
+  return counter;
+}
+
+// Whether a step of this length leads from one to the other, if each two digits are a field of a
+// clock or a date: from 1259 to 1300, from 0131 to 0201, or from 202412 to 202501.
+bool follows_in_time(size_t from, size_t to, size_t length) {
+  if (from + length == to) return true;
+  if (from == 0 || to <= from) return false;
+  const size_t field = from % 100;
+  const size_t next = to % 100;
+  const size_t above = from / 100;
+  const size_t sum = field + length % 100;
+  if (sum == next) return follows_in_time(above, to / 100, length / 100);
+  const auto starts_again = [&](size_t first, size_t count) {
+    return field >= first && field < first + count && next >= first && sum == next + count;
+  };
+  constexpr size_t kDays[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+  const size_t month = above % 100;
+  const bool month_ends =
+      month >= 1 && month <= 12 &&
+      (starts_again(1, kDays[month - 1]) || (month == 2 && starts_again(1, 28)));
+  const bool day_or_year_ends = above > 0 && (starts_again(0, 24) || starts_again(1, 12));
+  return (starts_again(0, 60) || month_ends || day_or_year_ends) &&
+         follows_in_time(above, to / 100, length / 100 + 1);
+}
+
+// Empty unless the counter rises evenly, which timestamps may not.
+std::optional<size_t> hole_in(const Counter& counter, size_t frames) {
+  const std::vector<Step>& steps = counter.steps;
+  if (steps.empty()) return {};
+  const auto length = [](const Step& step) { return step.to - step.from; };
+  const size_t usual = length(std::ranges::min(steps, {}, length));
+  const bool may_be_time = std::ranges::all_of(
+      steps, [](const Step& step) { return step.from % 100 < 60 && step.to % 100 < 60; });
+  const auto is_usual = [&](const Step& step) {
+    const auto [place, from, to] = step;
+    if (length(step) == usual) return true;
+    // After 1.7, the next clip may start with 2.1.
+    if (counter.one > 1)
+      return usual == 1 && to / counter.one == from / counter.one + 1 && to % counter.one <= 1;
+    const bool second_ends = from >= 59'000 && from % 1000 + usual == to % 1000 + 1000;
+    return (may_be_time && follows_in_time(from, to, usual)) ||
+           (second_ends && follows_in_time(from / 1000, to / 1000, 1));
+  };
+  std::vector<Step> leaps = steps;
+  const size_t usual_steps = std::erase_if(leaps, is_usual);
+  const auto is_multiple = [&](const Step& step) { return length(step) % usual == 0; };
+  if (leaps.empty() || 2 * usual_steps + 1 < frames || !std::ranges::all_of(leaps, is_multiple))
+    return {};
+  return leaps.front().place;
 }
 
 }  // namespace
@@ -198,24 +273,12 @@ std::vector<fs::path> order_frames(std::vector<fs::path> files) {
 }
 
 std::optional<size_t> first_hole(const std::vector<fs::path>& frames) {
-  std::map<size_t, Step> steps;   // By the place of the later frame.
-  std::map<size_t, size_t> uses;  // By the step's length.
-  for (size_t i = 1; i < frames.size(); ++i) {
-    const auto step = step_between({frames[i - 1], true}, {frames[i], true});
-    if (!step) continue;
-    steps.emplace(i, *step);
-    ++uses[step->to - step->from];
-  }
-  if (uses.empty()) return {};
-  const auto [usual, count] = *uses.begin();
-  // Timestamps are uneven, and a clock or a date skips from 28 to 59 on to the next hundred.
-  const auto is_multiple = [usual = usual](const auto& use) { return use.first % usual == 0; };
-  if (2 * count + 1 < frames.size() || !std::ranges::all_of(uses, is_multiple)) return {};
-  const bool clock = std::ranges::all_of(
-      steps, [](const auto& it) { return it.second.from % 100 < 60 && it.second.to % 100 < 60; });
-  for (const auto& [place, step] : steps) {
-    const bool turns = clock && step.from % 100 + usual > 28 && step.to % 100 <= usual;
-    if (step.to - step.from > usual && !turns) return place;
+  std::vector<Name> names;
+  size_t columns = 0;
+  for (const fs::path& path : frames)
+    columns = std::max(columns, names.emplace_back(path, true).numbers.size());
+  for (size_t column = 0; column < columns; ++column) {
+    if (const auto hole = hole_in(counter_in(names, column), names.size())) return hole;
   }
   return {};
 }

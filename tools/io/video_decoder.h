@@ -29,7 +29,7 @@ class VideoDecoder {
   const video::Description& description() const { return description_; }
   double frames_per_second() const;
   bool is_file() const { return source_.kind == video::Source::Kind::kFile; }
-  // A camera, or a stream that states no length.
+  // A camera, or a stream that states neither a length nor a size. A size alone gives 0 seconds.
   bool is_endless() const { return !source_.bytes && !description_.seconds; }
 
   // On a file's frame 0, as Reader::list_frames.

@@ -16,9 +16,12 @@ VideoFacts facts_of(VideoDecoder& decoder) {
   const video::Description& stated = decoder.description();
   const video::Picture picture = decoder.picture();
   const ImageView size = RawFrame().convert(picture);
-  return {size.width,           size.height,
-          picture.pixel_aspect, stated.frames_per_second,
-          stated.seconds,       stated.clockwise_degrees,
+  return {size.width,
+          size.height,
+          picture.pixel_aspect,
+          stated.frames_per_second,
+          stated.seconds > 0 ? stated.seconds : std::nullopt,
+          stated.clockwise_degrees,
           stated.mirrored};
 }
 

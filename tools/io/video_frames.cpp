@@ -21,8 +21,12 @@ namespace {
 constexpr size_t kFramesAhead = 3;
 // Decoding so many takes as long as listing the frames for a seek.
 constexpr size_t kFramesWorthListing = 32;
-// Some containers round their times to a millisecond, and so do people.
-constexpr double kTimeTolerance = 0.00051;
+
+// Some containers round their times to a millisecond, and so do people. It never reaches halfway
+// to the next frame.
+double time_tolerance(const VideoDecoder& decoder) {
+  return std::min(0.00051, 0.49 / decoder.frames_per_second());
+}
 
 class VideoFrames final : public Frames {
  public:
@@ -117,7 +121,7 @@ class VideoFrames final : public Frames {
   }
 
   void seek_start(VideoDecoder& decoder) {
-    const double time = range_.first_time.value_or(0) - kTimeTolerance;
+    const double time = range_.first_time.value_or(0) - time_tolerance(decoder);
     size_t first = range_.first.value_or(0);
     if (!index_ &&
         (first > kFramesWorthListing || time * decoder.frames_per_second() > kFramesWorthListing)) {
@@ -135,16 +139,16 @@ class VideoFrames final : public Frames {
     if ((range_.first_time || range_.last_time) && !decoder.reader().time())
       throw bad_input("it has no timestamps; give --first and --last as frame numbers");
     seek_start(decoder);
+    const double tolerance = time_tolerance(decoder);
     std::optional<size_t> taken;
     for (;;) {
       const size_t number = decoder.number();
       const double time = decoder.reader().time().value_or(0);
       decoded_ = number + 1;
       if (number > range_.last.value_or(number) ||
-          time - kTimeTolerance > range_.last_time.value_or(time))
+          time - tolerance > range_.last_time.value_or(time))
         break;
-      if (number >= range_.first.value_or(0) &&
-          time + kTimeTolerance >= range_.first_time.value_or(0)) {
+      if (number >= range_.first.value_or(0) && time + tolerance >= range_.first_time.value_or(0)) {
         taken = number;
         take(number);
       }

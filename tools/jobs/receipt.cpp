@@ -32,10 +32,16 @@ bool is_blank(const fs::path& file) {
   return !fs::exists(file) || (fs::is_regular_file(file) && fs::is_empty(file));
 }
 
-size_t lines_in(const fs::path& file) {
+struct Lines {
+  size_t begun = 0, ended = 0;  // A last line without its end may have been cut.
+};
+
+Lines lines_in(const fs::path& file) {
   std::ifstream stream(file, std::ios::binary);
-  size_t lines = 0;
-  for (std::string line; std::getline(stream, line);) ++lines;
+  Lines lines;
+  for (std::string line; std::getline(stream, line); ++lines.begun) {
+    if (!stream.eof()) ++lines.ended;
+  }
   return lines;
 }
 
@@ -58,7 +64,7 @@ bool is_finished(const Receipts& receipts, const fs::path& file, const Origin& o
   std::optional<Json> receipt = parse(text);
   if (!receipt) return text == origin.recipe + origin.footage->listing();
   const bool is_whole = receipts.allows_edits ? (*receipt)["bytes"] == fs::file_size(file) ||
-                                                    (*receipt)["lines"] <= lines_in(file)
+                                                    (*receipt)["lines"] <= lines_in(file).ended
                                               : is_untouched(file, *receipt);
   return is_whole && is_from(origin, *receipt);
 }
@@ -111,7 +117,7 @@ class Claim {
   void make_out(Json receipt) const {
     const uintmax_t bytes = fs::file_size(file_);
     receipt["bytes"] = bytes;
-    receipt["lines"] = lines_in(file_);
+    receipt["lines"] = lines_in(file_).begun;
     receipt["checksum"] = io::digest_of(file_, bytes);
     io::write_file(receipt_, receipt.dump() + '\n');
   }

@@ -48,16 +48,33 @@ size_t frame_after(const Bookmark& bookmark, const Job& job) {
   return bookmark.next_frame();
 }
 
+// Of many frames, only the sizes and the beginnings are read, so that saving stays quick.
+uint32_t digest_of_frames(std::span<const fs::path> frames) {
+  constexpr uintmax_t kLeastBytes = 4096;
+  uint32_t digest = 0;
+  for (const fs::path& frame : frames) {
+    const uintmax_t size = fs::file_size(frame);
+    const uintmax_t share = std::max(kLeastBytes, io::kMaxDigestedBytes / frames.size());
+    digest =
+        io::digest_of(frame, std::min(size, share), io::checksum(std::to_string(size), digest));
+  }
+  return digest;
+}
+
 }  // namespace
 
-std::optional<Fingerprint> Fingerprint::of(const std::string& input, size_t frame,
-                                           std::optional<uintmax_t> bytes) {
+std::optional<Fingerprint> Fingerprint::of(const std::string& input, size_t frame, bool reverse,
+                                           const std::optional<Fingerprint>& earlier) {
   if (place_of(input).empty()) return std::nullopt;
   try {
-    const fs::path file =
-        fs::is_directory(input) ? io::open_sequence(input).frames.at(frame) : fs::path(input);
-    const uintmax_t size = bytes.value_or(fs::file_size(file));
-    return Fingerprint{size, io::digest_of(file, size)};
+    const bool is_folder = fs::is_directory(input);
+    const auto files = is_folder ? io::open_sequence(input).frames : std::vector<fs::path>{input};
+    const size_t own = is_folder ? frame : 0;
+    const fs::path& file = files.at(own);
+    const uintmax_t size = earlier ? earlier->bytes : fs::file_size(file);
+    auto passed = reverse ? std::span(files).subspan(own + 1) : std::span(files).first(own);
+    if (earlier) passed = passed.first(std::min(passed.size(), earlier->passed_frames));
+    return Fingerprint{size, io::digest_of(file, size), passed.size(), digest_of_frames(passed)};
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -73,8 +90,12 @@ std::optional<Bookmark> Bookmark::parse(const std::string& note) {
     auto bookmark = json.get<Bookmark>();
     bookmark.written.timed = json.at("written").value("timed", false);
     if (json.contains("flags")) bookmark.flags = json.at("flags").get<SavedFlags>();
-    if (json.contains("fingerprint"))
-      bookmark.fingerprint = json.at("fingerprint").get<Fingerprint>();
+    if (json.contains("fingerprint")) {
+      const nlohmann::json& stored = json.at("fingerprint");
+      bookmark.fingerprint = stored.get<Fingerprint>();
+      bookmark.fingerprint->passed_frames = stored.value("passed_frames", size_t{0});
+      bookmark.fingerprint->passed_digest = stored.value("passed_digest", uint32_t{0});
+    }
     return bookmark.step > 0 ? std::optional(bookmark) : std::nullopt;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
@@ -86,12 +107,16 @@ std::string Bookmark::note() const {
   json["written"]["timed"] = written.timed;
   if (flags) json["flags"] = *flags;
   if (fingerprint) json["fingerprint"] = *fingerprint;
+  if (fingerprint && fingerprint->passed_frames > 0) {
+    json["fingerprint"]["passed_frames"] = fingerprint->passed_frames;
+    json["fingerprint"]["passed_digest"] = fingerprint->passed_digest;
+  }
   return json.dump();
 }
 
 bool Bookmark::is_of(const std::string& input) const {
-  return !place.empty() && place == place_of(input) &&
-         (!fingerprint || fingerprint == Fingerprint::of(input, frame, fingerprint->bytes));
+  return names(input) &&
+         (!fingerprint || fingerprint == Fingerprint::of(input, frame, reverse, fingerprint));
 }
 
 Job resumed(Job job, const std::optional<Bookmark>& bookmark, bool same_input) {
@@ -102,8 +127,7 @@ Job resumed(Job job, const std::optional<Bookmark>& bookmark, bool same_input) {
   std::optional<size_t>& start = range.reverse ? range.last : range.first;
   if (start || (range.reverse ? range.last_time : range.first_time)) return job;
   if (!same_input) {
-    const bool changed = bookmark && !bookmark->place.empty() &&
-                         bookmark->place == place_of(job.input) && fs::exists(job.input);
+    const bool changed = bookmark && bookmark->names(job.input) && fs::exists(job.input);
     throw io::file_error(
         job.resume, "{}; give the frame to go on with, as in {}",
         changed ? "it was saved on other frames under this name" : "it was not saved on this input",

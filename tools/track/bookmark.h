@@ -5,14 +5,16 @@
 
 namespace faf::track {
 
-// Of a video, or of one frame in a folder. An input that has only grown still has it.
+// Of a video, or of a folder's frames as far as one. An input that has only grown still has it.
 struct Fingerprint {
-  uintmax_t bytes = 0;
+  uintmax_t bytes = 0;  // These two are of the video, or of that frame.
   uint32_t digest = 0;
+  size_t passed_frames = 0;  // Those before it, or after it in reverse.
+  uint32_t passed_digest = 0;
 
-  // Empty for a stream, or if it cannot be read. It covers the whole file unless told otherwise.
-  static std::optional<Fingerprint> of(const std::string& input, size_t frame,
-                                       std::optional<uintmax_t> bytes = {});
+  // Empty for a stream, or if it cannot be read. It covers no more than `earlier` does.
+  static std::optional<Fingerprint> of(const std::string& input, size_t frame, bool reverse,
+                                       const std::optional<Fingerprint>& earlier = {});
   bool operator==(const Fingerprint&) const = default;
 };
 
@@ -37,6 +39,8 @@ struct Bookmark {
   std::string note() const;
   // It was saved on what is under this name now.
   bool is_of(const std::string& input) const;
+  // It was saved under this name, whatever is there now.
+  bool names(const std::string& input) const { return !place.empty() && place == place_of(input); }
   size_t next_frame() const { return reverse ? frame - step : frame + step; }
 };
 

@@ -97,6 +97,8 @@ class Run {
     if (same_input_ && (range().step != earlier_->step || range().reverse != earlier_->reverse ||
                         frame.number != earlier_->next_frame()))
       sequel.difference = "frames would be skipped or repeated";
+    if (!same_input_ && earlier_->names(job_.input))
+      sequel.difference = "its rows are of other frames under this name";
     outputs_.carry_on(sequel);
   }
 
@@ -149,7 +151,7 @@ class Run {
         labels_,
         outputs_.written(),
         SavedFlags{job_.reading.upright, job_.reading.accept_damage, setup_.options.exact_cpu},
-        Fingerprint::of(job_.input, reached_->number)};
+        Fingerprint::of(job_.input, reached_->number, range().reverse)};
     outputs_.save(tracker_.save(tracker_.targets(), bookmark.note()));
   }
 

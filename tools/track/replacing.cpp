@@ -11,7 +11,6 @@
 #include "tools/io/text.h"
 #include "tools/io/video_frames.h"
 #include "tools/track/folder_preview.h"
-#include "tools/track/preview.h"
 
 namespace faf::track {
 namespace {
@@ -96,6 +95,13 @@ void refuse_input(const fs::path& output, const Sources& sources, const std::str
 
 constexpr const char* kOverwrites = "the output would overwrite this input";
 
+// Even an earlier preview, finished or not, may be what a pipe or a playlist draws on.
+void refuse_possible_source(const fs::path& file, const Sources& sources) {
+  if (!sources.are_all_known && fs::is_regular_file(file) && !fs::is_empty(file))
+    throw io::file_error(
+        file, "the input may come from it, so no run overwrites it; choose another name");
+}
+
 void check_pictures(const fs::path& output, const Sources& sources) {
   for (const fs::path& folder : {output, unfinished_previews(output)}) {
     refuse_input(folder, sources, "the previews would land among these frames");
@@ -104,11 +110,15 @@ void check_pictures(const fs::path& output, const Sources& sources) {
           fs::equivalent(folder, fs::absolute(input).parent_path(), missing))
         throw io::file_error(input, kOverwrites);
     }
+    if (sources.are_all_known) continue;
+    for (std::error_code missing; const fs::path& file : fs::directory_iterator(folder, missing)) {
+      if (is_preview_picture(file)) refuse_possible_source(file, sources);
+    }
   }
 }
 
 // Empty if a file that holds something may give way to this content.
-std::string_view obstacle(const fs::path& file, Content content, const Sources& sources) {
+std::string_view obstacle(const fs::path& file, Content content) {
   if (content == Content::kText) {
     const std::string head = head_of(file);
     if (!is_text(head)) return "it is not a text file";
@@ -118,7 +128,7 @@ std::string_view obstacle(const fs::path& file, Content content, const Sources& 
     const bool is_state = head_of(file).find(R"("faftrack_state")") != std::string::npos;
     return is_state ? "" : "it is not a saved state";
   }
-  return sources.are_all_known || is_preview_video(file) ? "" : "the input may come from it";
+  return "";
 }
 
 }  // namespace
@@ -137,12 +147,15 @@ void check_replaceable(const fs::path& output, Content content, const Sources& s
   const std::vector<fs::path> files = io::OutputFile(output).files();
   if (files.empty()) return;
   for (const fs::path& file : files) refuse_input(file, sources, kOverwrites);
+  if (content == Content::kVideo) {
+    for (const fs::path& file : files) refuse_possible_source(file, sources);
+  }
   if (content != Content::kVideo && is_named_as_footage(output))
     throw io::file_error(output, "this output is no video or picture; --render draws one");
   const fs::path& file = files.back();
   if (!fs::exists(file) || fs::file_size(file) == 0) return;
   const std::string_view cause =
-      is_truth(output) || is_truth(file) ? "it is ground truth" : obstacle(file, content, sources);
+      is_truth(output) || is_truth(file) ? "it is ground truth" : obstacle(file, content);
   if (!cause.empty())
     throw io::file_error(output, "{}, so no run overwrites it; choose another name", cause);
 }

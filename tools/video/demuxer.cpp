@@ -17,6 +17,7 @@ namespace {
 
 using Kind = Source::Kind;
 
+constexpr auto kNoDeadline = std::chrono::steady_clock::time_point::max();
 constexpr int kBufferBytes = 64 << 10;
 // Enough for a decoder to learn how far frames are reordered. FFmpeg would wait five seconds.
 constexpr int64_t kStreamProbeTime = AV_TIME_BASE * 3 / 10;
@@ -73,6 +74,7 @@ Demuxer::Demuxer(const Source& source, Damage& damage) : source_(source), damage
   damage.watch(*format_);
   probe();
   choose_streams();
+  deadline_ = kNoDeadline;
 }
 
 int Demuxer::read_bytes(void* self, uint8_t* into, int count) {
@@ -102,8 +104,9 @@ int Demuxer::should_stop(void* self) {
   return static_cast<int>(demuxer.silent_ || demuxer.source_.cancelled());
 }
 
+// A deadline stands until video comes, however much sound does.
 void Demuxer::expect_video() {
-  if (source_.bytes != nullptr) return;
+  if (source_.bytes != nullptr || deadline_ != kNoDeadline) return;
   deadline_ = Clock::now() + std::chrono::seconds(source_.silence_limit);
 }
 
@@ -207,6 +210,7 @@ Owned<AVPacket> Demuxer::read() {
   while (Owned<AVPacket> packet = first_ ? std::move(first_) : read_any()) {
     if (sound_ != nullptr && packet->stream_index == sound_->index) return packet;
     if (packet->stream_index != video_->index) continue;
+    deadline_ = kNoDeadline;
     damage_.note_packet(*packet);
     last_ = {std::max(last_.end, packet->pos + packet->size), packet->dts};
     return packet;

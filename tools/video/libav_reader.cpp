@@ -70,6 +70,7 @@ class LibavReader final : public Reader {
     if (length > 0 && demuxer_.has_timestamps() &&
         format.duration_estimation_method != AVFMT_DURATION_FROM_BITRATE)
       description.seconds = to_seconds(length);
+    if (!description.seconds && is_download()) description.seconds = 0;  // It has an end.
     return description;
   }
 
@@ -138,6 +139,14 @@ class LibavReader final : public Reader {
   }
 
  private:
+  // A playlist's size says nothing of its video, and a camera may make one up for its JPEGs.
+  bool is_download() const {
+    const AVFormatContext& format = demuxer_.format();
+    return source_.kind == Source::Kind::kAddress && format.pb != nullptr &&
+           !is_format(format, {"hls", "dash", "sdp", "concat", "mpjpeg"}) &&
+           avio_size(format.pb) > 0;
+  }
+
   void open_video_decoder() {
     const AVCodecParameters& stated = *demuxer_.video().codecpar;
     decoder_ = decoder_for(demuxer_.video());

@@ -1,6 +1,7 @@
 #include "tools/video/libav_writer.h"
 
 #include <cmath>
+#include <cstdio>
 
 #include "kernels/core/format.h"
 #include "tools/video/damage.h"
@@ -35,7 +36,7 @@ class LibavWriter final : public Writer {
     format_.reset(format);
     av_dict_set(&format->metadata, "comment", recording_.comment.c_str(), 0);
     start_video();
-    if (recording_.sound) start_sound();
+    with_sound([&] { start_sound(); });
     check(avio_open(&format->pb, ("file:" + recording_.path).c_str(), AVIO_FLAG_WRITE));
     check(avformat_write_header(format, nullptr));
   }
@@ -56,13 +57,13 @@ class LibavWriter final : public Writer {
     video_.next = frame->pts + 1;
     encode(video_, frame.get());
     latest_ = time;
-    add_sound(time);
+    with_sound([&] { add_sound(time); });
   }
 
   void finish() override {
-    if (start_) add_sound(latest_ + 1 / recording_.frames_per_second);
+    if (start_) with_sound([&] { add_sound(latest_ + 1 / recording_.frames_per_second); });
     encode(video_, nullptr);
-    if (sound_.encoder) encode(sound_, nullptr);
+    with_sound([&] { encode(sound_, nullptr); });
     check(av_write_trailer(format_.get()));
     check(avio_closep(&format_->pb));
   }
@@ -74,6 +75,20 @@ class LibavWriter final : public Writer {
       avformat_free_context(format);
     }
   };
+
+  // Sound that cannot be encoded is no reason not to track.
+  void with_sound(const auto& work) {
+    if (!recording_.sound) return;
+    try {
+      work();
+    } catch (const std::runtime_error& error) {
+      if (format_->pb != nullptr) check(format_->pb->error);  // Such as a full disk.
+      recording_.sound.reset();
+      const std::string note = faf::format(
+          "The preview goes on without the sound, which cannot be encoded ({})\n", error.what());
+      std::fputs(note.c_str(), stderr);
+    }
+  }
 
   void start(Track& track, Dictionary options) {
     AVCodecContext& encoder = *track.encoder;
@@ -120,7 +135,6 @@ class LibavWriter final : public Writer {
   }
 
   void add_sound(double until) {
-    if (!recording_.sound) return;
     while (const Owned<AVFrame> given =
                recording_.sound->pop_before(std::llround(until * AV_TIME_BASE))) {
       given->pts -= std::llround(start_.value_or(0) * AV_TIME_BASE);

@@ -92,6 +92,7 @@ class TiffReader final : public Reader {
       const auto done = static_cast<tmsize_t>(reader.bytes_->read_all(
           reader.offset_, {static_cast<std::byte*>(into), static_cast<size_t>(count)}));
       reader.offset_ += done;
+      reader.end_ = std::max(reader.end_, reader.offset_);
       // libtiff takes a file that ends within a page's header for one without further pages.
       reader.cut_short_ |= done < count;
       return done;
@@ -110,11 +111,33 @@ class TiffReader final : public Reader {
     return offset;
   }
 
+  // Of a page that is passed over, the pixels are never read.
+  void note_end_of_page() {
+    TIFF* const file = file_.get();
+    const uint32_t parts =
+        TIFFIsTiled(file) != 0 ? TIFFNumberOfTiles(file) : TIFFNumberOfStrips(file);
+    if (parts == 0) return;
+    const uint64_t end =
+        TIFFGetStrileOffset(file, parts - 1) + TIFFGetStrileByteCount(file, parts - 1);
+    end_ = std::max(end_, static_cast<int64_t>(std::min<uint64_t>(end, size_)));
+  }
+
+  // libtiff would not look beyond the first of several files that were joined.
+  void check_no_file_follows() const {
+    std::string after(4096, '\0');  // A writer may pad its file with zeros.
+    after.resize(bytes_->read_all(end_, std::as_writable_bytes(std::span(after))));
+    if (is_tiff(after.erase(0, after.find_first_not_of('\0'))))
+      throw std::runtime_error(
+          "it is several TIFF files in a row; give them as a folder, or as one multi-page file");
+  }
+
   bool next_page() {
+    note_end_of_page();
     if (TIFFLastDirectory(file_.get()) == 0) {
       check(TIFFReadDirectory(file_.get()) != 0);
       return true;
     }
+    check_no_file_follows();
     // Past 4 GB, ImageJ lists only a stack's first page.
     if (pages_ >= stated_pages_) return false;
     throw std::runtime_error(
@@ -188,6 +211,7 @@ class TiffReader final : public Reader {
   int64_t size_;
   bool upright_;
   int64_t offset_ = 0;
+  int64_t end_ = 0;  // Of all that the pages so far take up.
   std::exception_ptr read_error_;
   bool cut_short_ = false;
   size_t pages_ = 0, stated_pages_ = 0;
