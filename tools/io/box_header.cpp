@@ -36,7 +36,10 @@ bool are_x_and_y(std::string_view first, std::string_view second) {
 }
 
 bool name_points(std::span<const std::string> names) {
-  return names.empty() || (are_x_and_y(names[0], names[1]) && name_points(names.subspan(2)));
+  for (size_t i = 0; i < names.size(); i += 2) {
+    if (!are_x_and_y(names[i], names[i + 1])) return false;
+  }
+  return true;
 }
 
 }  // namespace

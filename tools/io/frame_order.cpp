@@ -191,27 +191,33 @@ Counter counter_in(const std::vector<Name>& names, size_t column) {
   return counter;
 }
 
-// Whether a step of this length leads from one to the other, if each two digits are a field of a
-// clock or a date: from 1259 to 1300, from 0131 to 0201, or from 202412 to 202501.
-bool follows_in_time(size_t from, size_t to, size_t length) {
-  if (from + length == to) return true;
-  if (from == 0 || to <= from) return false;
+// Whether the last two digits, which would rise to `sum`, start again at `next` in a clock or a
+// date.
+bool field_turns(size_t from, size_t sum, size_t next) {
   const size_t field = from % 100;
-  const size_t next = to % 100;
-  const size_t above = from / 100;
-  const size_t sum = field + length % 100;
-  if (sum == next) return follows_in_time(above, to / 100, length / 100);
   const auto starts_again = [&](size_t first, size_t count) {
     return field >= first && field < first + count && next >= first && sum == next + count;
   };
   constexpr size_t kDays[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-  const size_t month = above % 100;
+  const size_t month = from / 100 % 100;
   const bool month_ends =
       month >= 1 && month <= 12 &&
       (starts_again(1, kDays[month - 1]) || (month == 2 && starts_again(1, 28)));
-  const bool day_or_year_ends = above > 0 && (starts_again(0, 24) || starts_again(1, 12));
-  return (starts_again(0, 60) || month_ends || day_or_year_ends) &&
-         follows_in_time(above, to / 100, length / 100 + 1);
+  const bool day_or_year_ends = from >= 100 && (starts_again(0, 24) || starts_again(1, 12));
+  return starts_again(0, 60) || month_ends || day_or_year_ends;
+}
+
+// Whether a step of this length leads from one to the other, if each two digits are a field of a
+// clock or a date: from 1259 to 1300, from 0131 to 0201, or from 202412 to 202501.
+bool follows_in_time(size_t from, size_t to, size_t length) {
+  for (; from + length != to; from /= 100, to /= 100) {
+    if (from == 0 || to <= from) return false;
+    const size_t sum = from % 100 + length % 100;
+    const bool carries = sum != to % 100;
+    if (carries && !field_turns(from, sum, to % 100)) return false;
+    length = length / 100 + (carries ? 1 : 0);
+  }
+  return true;
 }
 
 // Empty unless the counter rises evenly, which timestamps may not.
