@@ -6,7 +6,6 @@
 
 #include "tools/io/output_file.h"
 #include "tools/io/text.h"
-#include "tools/io/video_decoder.h"
 #include "tools/io/video_source.h"
 #include "tools/track/folder_preview.h"
 
@@ -14,8 +13,6 @@ namespace faf::track {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kComment = "faftrack preview";
 
 class VideoPreview final : public Preview {
  public:
@@ -35,9 +32,8 @@ class VideoPreview final : public Preview {
     io::naming(path_, [&] {
       if (!writer_) {
         start_ = time;
-        writer_ = io::video_library().record({fs::absolute(file_.start()), container_, kComment,
-                                              image.width, image.height, rate, frame.pixel_aspect,
-                                              frame.sound});
+        writer_ = io::video_library().record({fs::absolute(file_.start()), container_, image.width,
+                                              image.height, rate, frame.pixel_aspect, frame.sound});
       }
       // Frames that were tracked backwards are shown in that order.
       writer_->add(image.rgb.data(), start_ + std::abs(time - start_));
@@ -70,15 +66,6 @@ std::unique_ptr<Preview> make_preview(const fs::path& path) {
   if (container == containers.end())
     throw io::file_error(path, "render to .mp4, .mov, .mkv or .webm, or to a folder, as in name/");
   return std::make_unique<VideoPreview>(path, container->second);
-}
-
-bool is_preview_video(const fs::path& path) {
-  try {
-    const io::VideoDecoder video(path, {.accept_damage = true}, 1, [] { return false; });
-    return video.description().comment == kComment;
-  } catch (const std::runtime_error&) {
-    return false;
-  }
 }
 
 }  // namespace faf::track

@@ -21,7 +21,5 @@ class Preview {
 
 // A video if the name has a video's extension, or a folder if it has none. Creates nothing yet.
 std::unique_ptr<Preview> make_preview(const std::filesystem::path& path);
-// Whether a preview wrote this file.
-bool is_preview_video(const std::filesystem::path& path);
 
 }  // namespace faf::track

@@ -62,9 +62,6 @@ class LibavReader final : public Reader {
         .clockwise_degrees = static_cast<int>(std::lround(turn.clockwise_degrees) % 360),
         .mirrored = turn.mirrored};
     const AVFormatContext& format = demuxer_.format();
-    if (const AVDictionaryEntry* const comment =
-            av_dict_get(format.metadata, "comment", nullptr, 0))
-      description.comment = comment->value;
     const int64_t length =
         microseconds(demuxer_.video().duration, demuxer_.video()).value_or(format.duration);
     if (length > 0 && demuxer_.has_timestamps() &&

@@ -34,7 +34,6 @@ class LibavWriter final : public Writer {
     AVFormatContext* format = nullptr;
     check(avformat_alloc_output_context2(&format, nullptr, recording_.container.c_str(), nullptr));
     format_.reset(format);
-    av_dict_set(&format->metadata, "comment", recording_.comment.c_str(), 0);
     start_video();
     with_sound([&] { start_sound(); });
     check(avio_open(&format->pb, ("file:" + recording_.path).c_str(), AVIO_FLAG_WRITE));

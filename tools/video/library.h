@@ -88,7 +88,6 @@ struct Description {
   std::optional<double> seconds = {};  // As the header states it.
   int clockwise_degrees = 0;
   bool mirrored = false;
-  std::string comment = {};
 };
 
 // A file's frames, in the order in which they are shown.
@@ -140,7 +139,6 @@ class Reader {
 struct Recording {
   std::string path;
   std::string container;  // FFmpeg's name for it.
-  std::string comment;
   int width, height;
   double frames_per_second;
   double pixel_aspect;

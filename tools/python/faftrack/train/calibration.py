@@ -44,7 +44,8 @@ def refit_score(
     believed = np.linspace(0.02, 0.98, _PRIOR_FRAMES)
     chances = np.concatenate([scores.clip(1e-4, 1 - 1e-4), believed])
     logits = np.log(chances / (1 - chances))
-    shift, gain = fit_softmax(logits[:, None, None], np.concatenate([right, believed])[:, None])
+    wanted = np.concatenate([right.astype(np.float64), believed])
+    shift, gain = fit_softmax(logits[:, None, None], wanted[:, None])
     gain = max(gain, 0.1)  # A higher score must not come to mean a worse box.
     fitted = {name: gain * value for name, value in parameters.items() if name.startswith("score_")}
     fitted["score_bias"] += shift

@@ -53,7 +53,7 @@ class Objective(nn.Module):
     def forward(self, batch: Batch, dropout: float) -> dict[str, Tensor]:
         net, recipe = self.net, self._recipe
         features = net.backbone(normalise(batch.pixels[:, :-TEACHER_SHIFT, :-TEACHER_SHIFT]))
-        measures = {}
+        measures: dict[str, Tensor] = {}
         if net.iou is not None and net.iou not in self._frozen:
             measures |= box_measures(net.iou, features, batch, recipe, dropout)
         if isinstance(net, FafNet):
