@@ -11,6 +11,7 @@ torch.set_num_threads(1)
 
 # These start first, so that no worker is left alone with one of them at the end.
 LONG_FILES = {"doctest", "wheel", "planted_faults", "tracking", "training", "convert", "library"}
+LONG_FILES |= {"docs", "fine_tuning", "ui", "video"}
 
 
 @pytest.fixture(autouse=True)

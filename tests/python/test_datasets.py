@@ -64,7 +64,9 @@ def write_files(folder, files):
             cv2.imwrite(str(folder / name), content)
 
 
-@pytest.mark.parametrize("layout", sorted(READERS.keys() - {"got10k", "lasot", "trackingnet"}))
+@pytest.mark.parametrize(
+    "layout", sorted(READERS.keys() - {"clips", "got10k", "lasot", "trackingnet"})
+)
 def test_the_reader_finds_its_boxes(tmp_path, layout):
     files, first_image, boxes = LAYOUTS[layout]
     write_files(tmp_path, files)

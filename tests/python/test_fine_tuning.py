@@ -1,5 +1,6 @@
 """faftrack-train --from: from a few clips to a model that carries its own calibration."""
 
+import os
 import re
 import shutil
 import sys
@@ -15,10 +16,15 @@ from faftrack.convert.model_file import write_model
 from faftrack.convert.reader import read_weights
 from faftrack.train.calibration import refit_score
 from faftrack.train.fine_tuning import fine_tune
-from support import FAFTRACK, ROOT, encode, excerpt, refusal, rows_of, run, truth_of
+from support import BUILD, FAFTRACK, ROOT, encode, excerpt, refusal, rows_of, run, truth_of
 
 TRAIN = Path(sys.executable).with_name("faftrack-train")
 CPU = torch.device("cpu")
+
+
+@pytest.fixture(autouse=True)
+def command_on_the_path(monkeypatch):
+    monkeypatch.setenv("PATH", str(BUILD), prepend=os.pathsep)
 
 
 @pytest.fixture(scope="module")

@@ -80,7 +80,7 @@ def test_the_authors_network_tracks_with_the_authors_parameters(tmp_path, render
     # Even random features find what has hardly changed.
     assert overlaps(parse_boxes(run(*track).stdout), truth_of(tmp_path)).min() > 0.5
     assert "this model takes 128 to 288" in refusal(*track, "--set=crop_side=320")
-    assert "needs the preset refined, histogram or dcht" in refusal(*track, "--preset=fast")
+    assert "needs the preset histogram, refined or dcht" in refusal(*track, "--preset=fast")
 
 
 def test_the_authors_other_files_are_refused(tmp_path):

@@ -384,7 +384,7 @@ def test_the_stubs_have_the_names_of_the_module():
         return {node.name: node for node in parent.body if hasattr(node, "name")}
 
     stubs = defined_in(ast.parse((ROOT / "tools/python/faftrack/_native.pyi").read_text()))
-    assert set(stubs) == public(dir(faftrack))
+    assert set(stubs) == public(dir(faftrack._native)) >= public(dir(faftrack))
     for name in ("Model", "Result", "State", "Tracker"):
         assert public(defined_in(stubs[name])) == public(dir(getattr(faftrack, name)))
 

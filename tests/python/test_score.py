@@ -273,7 +273,7 @@ def test_every_format_of_track_gets_the_same_score(tmp_path):
     scores = score(tmp_path / "data", *(tmp_path / form for form in names))
     assert scores[0]["ao"] > 0.7
     assert [ours["ao"] for ours in scores] == approx([scores[0]["ao"]] * 5, abs=1e-5)
-    assert [ours["false_tracked"] for ours in scores] == [None, 0, 0, None, None]
+    assert [ours["false_tracked"] for ours in scores] == [None, 0, 0, None, 0]
     rows = (tmp_path / "jsonl/card.jsonl").read_text().splitlines(keepends=True)
     piped = FAFTRACK, "score", sequence, "/dev/stdin", "--json"
     assert json.loads(run(*piped, input="".join(rows)).stdout)[0]["ao"] == scores[0]["ao"]

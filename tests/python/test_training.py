@@ -79,7 +79,7 @@ def short_validation(monkeypatch):
 @pytest.mark.usefixtures("short_validation")
 def test_the_losses_fall_and_a_resumed_run_equals_an_unbroken_one(data, trained, tmp_path):
     recipe = read_recipe(data / "recipe.toml")
-    for steps in (3, 21, recipe.steps):
+    for steps in (3, recipe.batch_norm_steps, recipe.steps):
         Run(replace(recipe, steps=steps), data, tmp_path, torch.device("cpu")).train()
     log = [json.loads(line) for line in (tmp_path / "log.jsonl").read_text().splitlines()]
     early, late, _ = (row for row in log if row["part"] == "train")

@@ -146,7 +146,10 @@ def test_picked_frames_keep_their_numbers(source, lossless, start, tmp_path, fla
     expected = rows_of(tmp_path, "--box", ",".join(map(str, truth_of(source)[numbers[0]])))
     expected = [row | {"frame": number} for row, number in zip(expected, numbers, strict=True)]
     for frames in lossless:
-        assert rows_of(frames, start, *(f"--{k}={v}" for k, v in flags.items())) == expected
+        rows = rows_of(frames, start, *(f"--{k}={v}" for k, v in flags.items()))
+        times = [row.pop("time") for row in rows if not frames.is_dir()]
+        assert times == ([] if frames.is_dir() else pytest.approx([n / 25 for n in numbers]))
+        assert rows == expected
 
 
 @pytest.fixture(scope="module")

@@ -186,7 +186,7 @@ TEST_CASE_FIXTURE(Objects, "C reports each kind of error with its cause and on i
   check_error(faf_state_from_bytes("0123456789", 10, &state), FAF_FAILED, "not a faftrack state");
   check_error(
       faf_parameters_preset("slow", &parameters), FAF_BAD_ARGUMENT,
-      "there is no preset 'slow'; use tuned, fast, paper, atom, refined, histogram or dcht");
+      "there is no preset 'slow'; use tuned, fast, paper, atom, histogram, refined or dcht");
   check_error(faf_tracker_restore(tracker, state, 0, &target, 0), FAF_BAD_ARGUMENT, "capacity");
   check_error(faf_tracker_save(tracker, &target, -1, nullptr, &state), FAF_BAD_ARGUMENT,
               "from 1 to");
