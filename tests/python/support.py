@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 from faftrack.nets.kinds import tracker_net
-from faftrack.train.proposals import overlap
+from faftrack.train import calibration
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD_NAME = os.environ.get("FAF_BUILD", "build")
@@ -87,7 +87,7 @@ def truth_of(sequence):
 
 def overlaps(a, b):
     assert a.shape == b.shape
-    return overlap(torch.from_numpy(a), torch.from_numpy(b)).numpy()
+    return calibration.overlaps(a, b)
 
 
 def excerpt(sequence, folder, frames):

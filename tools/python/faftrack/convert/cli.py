@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from faftrack.convert.containers import read_container
-from faftrack.convert.drafts import draft_of, drafting
+from faftrack.convert.drafts import draft_of, write_whole
 from faftrack.convert.model_file import write_model
 from faftrack.convert.reader import read_weights
 from faftrack.convert.verify import verify
@@ -48,8 +48,7 @@ def convert(source: Path, destination: Path, drop_neck: bool = False) -> str:
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from error
     destination.parent.mkdir(parents=True, exist_ok=True)
-    with drafting(destination) as draft:
-        draft.write_bytes(content)
+    write_whole(destination, content)
     tracks = not isinstance(weights.net, Backbone)
     kind = f"a tracker with preset {weights.preset}" if tracks else "a backbone, for training only"
     return f"{destination}: {kind}, {len(content) / 1e6:.1f} MB, within {difference:.0e} of PyTorch"

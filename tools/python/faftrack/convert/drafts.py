@@ -17,3 +17,8 @@ def drafting(path: Path) -> Iterator[Path]:
         draft_of(path).replace(path)
     finally:
         draft_of(path).unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with drafting(path) as draft:
+        draft.write_bytes(content)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 import faftrack
-from faftrack.convert.drafts import drafting
+from faftrack.convert.drafts import write_whole
 from faftrack.convert.model_file import Weights, write_model
 from faftrack.convert.reader import read_weights
 from faftrack.nets.faf import FafNet
@@ -27,11 +27,6 @@ _START_EVERY = 100
 _RECORD = "fine-tuning.json"
 
 
-def _write(path: Path, content: bytes) -> None:
-    with drafting(path) as draft:
-        draft.write_bytes(content)
-
-
 def _claim(folder: Path) -> None:
     """An empty record marks the folder as ours, even if this run stops at the data."""
     if (folder / _RECORD).exists():
@@ -39,7 +34,7 @@ def _claim(folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder}: it holds other files; give a new folder")
     folder.mkdir(parents=True, exist_ok=True)
-    _write(folder / _RECORD, b"{}")
+    write_whole(folder / _RECORD, b"{}")
 
 
 def _record_origin(folder: Path, start: str, clips: list[Clip], steps: int) -> None:
@@ -54,7 +49,7 @@ def _record_origin(folder: Path, start: str, clips: list[Clip], steps: int) -> N
     changed = [name for name, value in origin.items() if recorded.get(name) != value]
     if changed and (folder / "checkpoint.pt").exists():
         raise ValueError(f"{folder}: its run differs in its {changed[0]}; give a new folder")
-    _write(folder / _RECORD, json.dumps(origin).encode())
+    write_whole(folder / _RECORD, json.dumps(origin).encode())
 
 
 def _hold_back(clips: list[Clip], data: Path) -> list[str]:
@@ -132,7 +127,7 @@ def fine_tune(
     clips = [json.loads(line) for line in evaluate(data, "--describe", "--out", frames)]
     held_back = _hold_back(clips, data)
     _record_origin(folder, start, clips, steps)
-    _write(copy, faftrack.Model.builtin_file(start) or Path(start).read_bytes())
+    write_whole(copy, faftrack.Model.builtin_file(start) or Path(start).read_bytes())
     footage = {clip["footage"] for clip in clips if clip["name"] in held_back}
     apart = [clip for clip in clips if clip["footage"] in footage]
     print(f"Training on {len(clips) - len(apart)} of {len(clips)} clips.")
@@ -144,9 +139,9 @@ def fine_tune(
     Run(recipe, Path(), folder, device).train(workers)
     weights = replace(read_weights(copy), net=read_weights(folder / "checkpoint.pt").net)
     model = folder / "model.safetensors"
-    _write(model, write_model(weights))
+    write_whole(model, write_model(weights))
     after = _score(model, data, tests, folder / "after")
-    _write(model, write_model(_calibrated(weights, model, tests, folder / "after")))
+    write_whole(model, write_model(_calibrated(weights, model, tests, folder / "after")))
 
     print(f"AUC on the clips held back: {before:.3f} before, {after:.3f} after.")
     if after <= before:
